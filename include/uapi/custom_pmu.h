@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * What user space may rely on when it opens events on custom_pmu.
+ *
+ * perf_event_attr.type is the number in CUSTOM_PMU_SYSFS "/type". Beside it:
+ *
+ *   format/, events/    as for any PMU; events/ lists what this CPU has
+ *   caps/backend        "amd" or "arm"
+ *   caps/model          "zen1", "zen2", ..., or "pmuv3", "pmuv3p1", ...
+ *   caps/counter_width  bits in a programmable counter
+ *   caps/num_counters   programmable counters in a CPU, whoever holds them
+ *   caps/branches       what "branches" counts: "all", "taken" or "none"
+ *   leases              a line for each online CPU: "CPU HELD CAPACITY", the
+ *                       programmable counters that we hold there now, and the
+ *                       most that we could have when we last asked for all
+ *
+ * perf_event_open() fails with
+ *
+ *   EOPNOTSUPP  this CPU lacks the event, or we do not offer the feature
+ *   EINVAL      reserved bits are set, the group is of a kind that we refuse,
+ *               or it needs more counters than we can have
+ *   EBUSY       we can have no counter at all
+ */
+#ifndef _UAPI_CUSTOM_PMU_H
+#define _UAPI_CUSTOM_PMU_H
+
+#define CUSTOM_PMU_NAME "custom_pmu"
+#define CUSTOM_PMU_SYSFS "/sys/bus/event_source/devices/" CUSTOM_PMU_NAME
+
+/* config on Arm */
+#define CUSTOM_PMU_ARM_EVENT 0xffffULL
+
+/* config on AMD is laid out as the PERF_CTL register. */
+#define CUSTOM_PMU_AMD_EVENT_LOW 0xffULL
+#define CUSTOM_PMU_AMD_UMASK 0xff00ULL
+#define CUSTOM_PMU_AMD_EDGE 0x40000ULL
+#define CUSTOM_PMU_AMD_INV 0x800000ULL
+#define CUSTOM_PMU_AMD_CMASK 0xff000000ULL
+#define CUSTOM_PMU_AMD_EVENT_HIGH 0xf00000000ULL
+
+/*
+ * config1 (the "companion" term) is 0 for an event that counts. Any other value
+ * makes a companion: a group member that takes no counter, and reports on the
+ * slices in which its subject was on a counter. Its subject is the last
+ * counting event that joined the group before it. Its config is 0, and it does
+ * not sample.
+ *
+ * Companions only rise, and add up over inherited threads, CPUs and intervals
+ * as counts do. With
+ *
+ *   spread = SPREAD_LOW + (SPREAD_HIGH << CUSTOM_PMU_SPREAD_SHIFT)
+ *   share = time_running / time_enabled
+ *
+ * the scaled count, raw / share, has the variance
+ *
+ *   spread * (1 - share) / (share * share)
+ *
+ * SLICES is the number of terms in the spread. It is the same for all members
+ * of a group, so one is enough.
+ */
+enum custom_pmu_companion {
+	CUSTOM_PMU_COMPANION_NONE = 0,
+	CUSTOM_PMU_COMPANION_SLICES = 1,
+	CUSTOM_PMU_COMPANION_SPREAD_LOW = 2,
+	CUSTOM_PMU_COMPANION_SPREAD_HIGH = 3,
+};
+
+#define CUSTOM_PMU_SPREAD_SHIFT 32
+
+#endif /* _UAPI_CUSTOM_PMU_H */
