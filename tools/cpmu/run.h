@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The span of one measurement. It ends with the command if there is one, and
+ * otherwise with the last of the watched tasks or at SIGINT or SIGTERM.
+ */
+#ifndef CPMU_RUN_H
+#define CPMU_RUN_H
+
+#include <stdint.h>
+
+#include "target.h"
+
+#define RUN_FOREVER UINT64_MAX
+
+struct run {
+	/* Set by the caller; each may be NULL. The rest starts zeroed. */
+	char **command;
+	const struct id_list *processes, *threads;
+
+	pid_t child;
+	int channel; /* to the child, until it calls exec */
+	uint64_t start_ns;
+	bool interrupted;
+	int status; /* for cpmu to exit with, once the run is over */
+};
+
+/*
+ * Forks the command, which waits before its exec, and exits if we die first.
+ * Also lets us open as many files as the hard limit allows.
+ */
+void run_prepare(struct run *run);
+
+/* Lets the command go. If it cannot be run, exits with 126 or 127. */
+void run_start(struct run *run);
+
+/* Returns true when the run is over, or false when now_ns() is @deadline. */
+bool run_wait(struct run *run, uint64_t deadline);
+
+#endif /* CPMU_RUN_H */

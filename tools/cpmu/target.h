@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The CPUs, threads and cgroups that options name. Bad ones are fatal. */
+#ifndef CPMU_TARGET_H
+#define CPMU_TARGET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Numbers, in rising order and each once. It starts zeroed. */
+struct id_list {
+	int *ids;
+	size_t count;
+};
+
+/* Adds the numbers of "1,5", or with @ranges also of "0,2-3". */
+void id_list_parse(struct id_list *list, const char *option, const char *text,
+		   bool ranges);
+bool id_list_has(const struct id_list *list, int id);
+void id_list_free(struct id_list *list);
+
+void target_online_cpus(struct id_list *cpus);
+
+/* Adds the threads of @process, or of all for -1. False if it is gone. */
+bool target_threads(struct id_list *threads, pid_t process);
+
+/* Whether a thread, or with @whole_process any of its process, still runs. */
+bool target_alive(pid_t thread, bool whole_process);
+
+/* Opens a cgroup, named from the root of its hierarchy. */
+int target_open_cgroup(const char *name);
+
+#endif /* CPMU_TARGET_H */

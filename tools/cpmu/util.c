@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "text.h"
+
+void *checked(void *allocation)
+{
+	if (!allocation) {
+		fputs("cpmu: out of memory\n", stderr);
+		exit(EXIT_TROUBLE);
+	}
+	return allocation;
+}
+
+void *zeroed(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *resized(void *array, size_t count, size_t size)
+{
+	return checked(reallocarray(array, count ? count : 1, size));
+}
+
+static __attribute__((format(printf, 1, 0))) char *
+vformatted(const char *format, va_list arguments)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *formatted(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = vformatted(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+static __attribute__((format(printf, 1, 0))) void vcomplain(const char *format,
+							    va_list arguments)
+{
+	char *message = vformatted(format, arguments);
+	char *printable = text_printable(message);
+
+	fprintf(stderr, "cpmu: %s\n", printable);
+	free(printable);
+	free(message);
+}
+
+void complain(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vcomplain(format, arguments);
+	va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vcomplain(format, arguments);
+	va_end(arguments);
+	exit(EXIT_TROUBLE);
+}
+
+void die_of_usage(const char *subcommand)
+{
+	die("see 'cpmu %s --help'", subcommand);
+}
+
+void append_item(char **list, const char *item)
+{
+	char *longer = *list ? formatted("%s,%s", *list, item) :
+			       formatted("%s", item);
+
+	free(*list);
+	*list = longer;
+}
+
+long parse_number(const char *option, const char *text, long min, long max)
+{
+	char *end;
+	long number;
+	bool valid;
+
+	errno = 0;
+	number = strtol(text, &end, 10);
+	valid = !errno && end != text && number >= min && number <= max;
+	while (isspace((unsigned char)*end))
+		end++;
+	if (!valid || *end)
+		die("%s takes a whole number from %ld to %ld, not '%s'", option,
+		    min, max, text);
+	return number;
+}
+
+char *read_text(const char *path_format, ...)
+{
+	char *path, *text = NULL;
+	va_list arguments;
+	size_t size = 0;
+	ssize_t length;
+	FILE *file;
+
+	va_start(arguments, path_format);
+	path = vformatted(path_format, arguments);
+	va_end(arguments);
+	file = fopen(path, "re");
+	free(path);
+	if (!file)
+		return NULL;
+	length = getdelim(&text, &size, '\0', file);
+	fclose(file);
+	if (length <= 0) {
+		free(text);
+		return NULL;
+	}
+	if (text[length - 1] == '\n')
+		text[length - 1] = '\0';
+	return text;
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}

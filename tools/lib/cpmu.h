@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libcpmu: count events on custom_pmu. See libcpmu(3).
+ *
+ * The library has no global state and prints nothing. A handle belongs to one
+ * thread at a time; different handles are independent.
+ *
+ * A call that fails returns NULL or a negative enum cpmu_error_code, and fills
+ * in @error unless that is NULL. Structures that the library returns are its
+ * own, and may gain members at the end.
+ */
+#ifndef CPMU_H
+#define CPMU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Limits of an event string */
+#define CPMU_MAX_BYTES 65536
+#define CPMU_MAX_EVENTS 1024
+
+enum cpmu_error_code {
+	CPMU_ERROR_SYSTEM = -1, /* a system call failed */
+	CPMU_ERROR_INVALID = -2, /* a malformed event string or argument */
+	CPMU_ERROR_UNKNOWN_EVENT = -3,
+	CPMU_ERROR_NO_MODULE = -4,
+	CPMU_ERROR_PERMISSION = -5,
+	CPMU_ERROR_NO_COUNTER = -6, /* others hold the counters */
+	CPMU_ERROR_TOO_MANY = -7, /* a group does not fit on the counters */
+	CPMU_ERROR_NO_TARGET = -8, /* no such thread, or the CPU is offline */
+};
+
+struct cpmu_error {
+	enum cpmu_error_code code;
+	char text[1020]; /* the cause and, where there is one, the remedy */
+};
+
+enum cpmu_status {
+	CPMU_EXACT, /* on a counter all the time, and so not scaled */
+	CPMU_ESTIMATED, /* on a counter some of the time, and scaled */
+	CPMU_NOT_COUNTED,
+	CPMU_NOT_SUPPORTED,
+};
+
+struct cpmu_value {
+	const char *name;
+	const char *unit; /* "ns" for a clock, else "" */
+	enum cpmu_status status;
+	bool has_count; /* the status is exact or estimated */
+	bool has_interval; /* low and high are set */
+	uint64_t count;
+	uint64_t low, high; /* the 95% interval of an estimated count */
+	uint64_t raw; /* before scaling */
+	uint64_t time_enabled, time_running; /* in nanoseconds */
+	const char *reason; /* why a count or an interval is absent, or NULL */
+	const char *note; /* a caveat about what the event counts, or NULL */
+};
+
+/* "exact", "estimated", "not counted" or "not supported" */
+const char *cpmu_status_name(enum cpmu_status status);
+
+/* Counting */
+
+struct cpmu_set;
+
+/* Opens @events, such as "{cycles,instructions}:u", for the calling thread. */
+struct cpmu_set *cpmu_open(const char *events, struct cpmu_error *error);
+void cpmu_close(struct cpmu_set *set);
+
+/* A set begins stopped. Counts add up over all the times that it ran. */
+int cpmu_start(struct cpmu_set *set, struct cpmu_error *error);
+int cpmu_stop(struct cpmu_set *set, struct cpmu_error *error);
+
+/* Updates the values, whether or not the set is stopped. */
+int cpmu_read(struct cpmu_set *set, struct cpmu_error *error);
+
+/* Makes the next cpmu_read() count from now. */
+int cpmu_reset(struct cpmu_set *set, struct cpmu_error *error);
+
+/* Makes the next cpmu_read() count from the last, so that nothing is missed. */
+void cpmu_next_interval(struct cpmu_set *set);
+
+size_t cpmu_size(const struct cpmu_set *set);
+
+/*
+ * The value of an event, numbered from 0 in the order given, summed over the
+ * targets; NULL past the last. It lasts as long as the set.
+ */
+const struct cpmu_value *cpmu_get(const struct cpmu_set *set, size_t event);
+
+/* Short routines */
+
+/*
+ * Calls @routine @calls times for each batch of @events that fits on the
+ * counters, and returns a set that serves only cpmu_size(), cpmu_get() and
+ * cpmu_close(). Each count is the median for one call, less the median for a
+ * call of an empty routine. Nothing is rotated or scaled.
+ */
+struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
+			      void *argument, unsigned int calls,
+			      struct cpmu_error *error);
+
+/* Other threads, CPUs and cgroups */
+
+enum cpmu_flag {
+	CPMU_INHERIT = 1 << 0, /* count the threads' future children too */
+	CPMU_START_ON_EXEC = 1 << 1,
+	CPMU_UNROTATED = 1 << 2, /* all the events form one pinned group */
+};
+
+/* A set with no target yet. Events that this CPU lacks are marked already. */
+struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
+			     struct cpmu_error *error);
+
+/*
+ * Confines the group of @event to the cgroup whose directory is open as @fd.
+ * Call it before cpmu_attach(), and keep @fd open until the last of those.
+ */
+int cpmu_confine(struct cpmu_set *set, size_t event, int fd,
+		 struct cpmu_error *error);
+
+/*
+ * Adds a target: @thread (0 for the caller, -1 for any) on @cpu (-1 for any).
+ * Returns its number, counted from 0. A failure leaves the other targets open.
+ */
+int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
+		struct cpmu_error *error);
+
+/* As cpmu_get(), for one target. It lasts until the next cpmu_attach(). */
+const struct cpmu_value *cpmu_get_target(const struct cpmu_set *set,
+					 size_t target, size_t event);
+
+/* The event's perf descriptor, which the set owns, or -1 if it has none. */
+int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event);
+
+/* How many of @events, from the first on, fit on the counters together. */
+int cpmu_fit(const char *events, struct cpmu_error *error);
+
+/* What this machine offers */
+
+struct cpmu_event_info {
+	const char *name;
+	const char *kind; /* "generic", "vendor" or "software" */
+	const char *encoding; /* such as "event=0xc2", or "" */
+	const char *description;
+	const char *hwpmc_name; /* or NULL */
+	const char *note; /* or NULL */
+};
+
+struct cpmu_machine_info {
+	const char *backend; /* "amd" or "arm" */
+	const char *model; /* "zen2", "pmuv3p1", ... */
+	const char *branches; /* "all", "taken" or "none" */
+	unsigned int type; /* for perf_event_attr */
+	unsigned int counters; /* programmable ones, whoever holds them */
+	unsigned int counter_width;
+	size_t nr_events;
+	const struct cpmu_event_info *const *events;
+};
+
+const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error);
+void cpmu_free_description(const struct cpmu_machine_info *info);
+
+/*
+ * Returns how many programmable counters custom_pmu can have on a CPU now, and
+ * says in @text who holds the others.
+ */
+int cpmu_capacity(char *text, size_t size, struct cpmu_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CPMU_H */
