@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The guest's files, CPUs, processes and users. An error fails the case. */
+#ifndef TESTS_GUEST_SYSTEM_H
+#define TESTS_GUEST_SYSTEM_H
+
+#include <sys/types.h>
+
+#include "check.h"
+
+#define PARAMETERS "/sys/module/custom_pmu/parameters/"
+#define SYSCTL "/proc/sys/kernel/"
+
+#ifdef __aarch64__
+#define ON_ARM true
+#else
+#define ON_ARM false
+#endif
+
+/* Without the last newline, in a buffer that the next call reuses. */
+const char *read_text(const char *path);
+long read_number(const char *path);
+
+/* Returns 0 or -errno. */
+int try_write(const char *path, const char *text);
+
+/* Writes a setting. It gets its old value back when the case ends. */
+__printf(2, 3) void tweak(const char *path, const char *format, ...);
+
+/* A tweak that first waits for our leases to go back, and so applies now. */
+__printf(2, 3) void set_parameter(const char *name, const char *format, ...);
+
+/* A tweak. */
+void set_cpu_online(int cpu, bool online);
+
+/* Tweaks that stop the kernel from throttling samples under emulation. */
+void lift_sample_limits(void);
+
+/* For main(). Undoing also resets the emulator's skid, freeze and drops. */
+void record_tweaks(void);
+void undo_tweaks(void);
+
+/* The lines of the kernel's log that hold @text. */
+int count_log_lines(const char *text);
+
+int nr_cpus(void);
+
+/* Skips the case on a smaller guest. */
+void need_cpus(int cpus);
+
+/* Moves the calling thread to @cpu and keeps it there. */
+void pin(int cpu);
+
+/* For good: the process is then "nobody", with no capability. */
+void become_user(void);
+
+/* Zeroed, and shared with children forked later. */
+void *shared_memory(size_t size);
+
+/* Forks a child that stops at once, and runs @work when it is released. */
+pid_t fork_held(void (*work)(void));
+void release(pid_t child);
+
+/* Waits for @child, which must exit with 0. */
+void reap(pid_t child);
+
+uint64_t now_ns(void);
+void sleep_ms(unsigned int ms);
+
+/* Polls for what the kernel does in the background, for up to 20 seconds. */
+#define wait_until(condition)                                        \
+	do {                                                         \
+		uint64_t deadline = now_ns() + 20000000000ULL;       \
+                                                                     \
+		while (!(condition)) {                               \
+			if (now_ns() > deadline)                     \
+				fail("%s stayed false", #condition); \
+			sleep_ms(2);                                 \
+		}                                                    \
+	} while (0)
+
+#endif
