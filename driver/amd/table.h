@@ -9,7 +9,7 @@
  *
  *   name     without CPMU_AMD_PREFIX. "a.b" is a unit mask of the event "a".
  *   umask    what the name selects
- *   allowed  every unit mask bit that the table knows for this event number
+ *   allowed  every unit mask bit that the table knows for this event
  *   flags    enum cpmu_amd_flag
  *   hwpmc    FreeBSD hwpmc's name, or NULL: a mask's if the name has a dot,
  *            else an event's. EX_TAGGED_IBSOPS is both. hwpmc knows only
