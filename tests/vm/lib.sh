@@ -74,3 +74,8 @@ triplet() {
 	*) die "unknown architecture '$1': choose arm64 or amd64" ;;
 	esac
 }
+
+# kernel_trouble: copy the lines of a kernel log that fail a run, or fail.
+kernel_trouble() {
+	grep -aE 'WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call [Tt]race:|UBSAN:|NMI received for unknown|hard LOCKUP|detected stall|blocked for more than|nobody cared|suspected memory leak'
+}

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Builds of the module and the tools for guests. They are incremental and leave
+# nothing in the checkout. Sourcing this brings in all that it needs.
+
+# shellcheck source=tests/vm/lib.sh
+. "${BASH_SOURCE[0]%/*}/lib.sh"
+. "$TOP/tests/vm/apt.sh"
+. "$TOP/tests/vm/kernel.sh"
+. "$TOP/tests/vm/userland.sh"
+
+MODULE_SOURCES=(Kbuild dkms.conf driver include)
+TOOLS_SOURCES=(dkms.conf include tools driver/amd driver/arm driver/core)
+
+# An outer make's variables and job slots are not for these builds.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+# source_files PATH...: list the sources under these paths of the tree.
+source_files() (
+	cd "$TOP" || exit
+	find "$@" -type f ! -name '.*' ! -name '*.o' ! -name '*.mod*' |
+		LC_ALL=C sort
+)
+
+sources_digest() (
+	cd "$TOP" || exit
+	source_files "$@" | xargs -d '\n' sha256sum | digest
+)
+
+# product NAME SOURCES COMMAND...: print a directory that COMMAND has filled.
+# COMMAND runs once for each content of the paths in the array named SOURCES,
+# with $OBJECTS for its intermediate files.
+product() {
+	local -n sources=$2
+	local hash dir
+
+	hash=$(sources_digest "${sources[@]}" tests/vm/build.sh)
+	dir=$CACHE/products/$1-$hash
+	cached "$dir" product_build "$1" "$hash" "${@:3}"
+	touch "$dir"
+	echo "$dir"
+}
+
+product_build() {
+	OBJECTS=$(build_dir "$1")
+	find "$CACHE/products" -mindepth 1 -maxdepth 1 -mtime +7 \
+		-exec rm -rf {} +
+	locked "$OBJECTS" "${@:3}"
+	[[ $2 == "$(sources_digest "${sources[@]}" tests/vm/build.sh)" ]] ||
+		die "the sources changed during the build"
+}
+
+# module_file KERNEL ARCH [hooks] [sparse]: print the path of the module, built
+# for a series or for the kernel in a directory.
+module_file() {
+	local kernel=$1 arch=$2 tree name dir
+
+	tree=$kernel
+	[[ $kernel == */* ]] || tree=$(kernel_dir "$kernel" "$arch")/build
+	name=module-$arch-$(stat -c '%n %Y' "$tree/Module.symvers" | digest)
+	[[ " ${*:3} " != *' hooks '* ]] || name+=-hooks
+	[[ " ${*:3} " != *' sparse '* ]] || name+=-sparse
+	dir=$(product "$name" MODULE_SOURCES module_build "$tree" "$@")
+	echo "$dir/custom_pmu.ko"
+}
+
+module_build() {
+	local tree=$1 kernel=$2 arch=$3 file option make
+
+	say "building the module for $kernel ($arch)"
+	# Before 6.13, kbuild writes its objects beside the sources.
+	find "$OBJECTS" -type l -delete
+	source_files "${MODULE_SOURCES[@]}" | while read -r file; do
+		mkdir -p "$OBJECTS/$(dirname "$file")"
+		ln -s "$TOP/$file" "$OBJECTS/$file"
+	done
+
+	make=(make -s -k -j"$(nproc)" -C "$tree" M="$OBJECTS" modules
+		ARCH="${arch/amd64/x86}" CROSS_COMPILE="$(triplet "$arch")-"
+		W=1 KCFLAGS=-Werror cmd_checkdoc= CONFIG_DEBUG_INFO_BTF_MODULES=)
+	for option in "${@:4}"; do
+		case $option in
+		hooks) make+=(CPMU_TEST_HOOKS=y) ;;
+		sparse) make+=(C=1 CF=-Wsparse-error) ;;
+		esac
+	done
+	[[ $kernel == */* ]] || make=(with_toolchain "$kernel" "${make[@]}")
+	"${make[@]}" 2>&1 | sed "s|$OBJECTS/||g"
+	cp "$OBJECTS/custom_pmu.ko" .
+}
+
+# cross_environment ARCH: export the variables that build for a guest.
+cross_environment() {
+	local root target
+
+	root=$(sysroot "$1")
+	target=$(triplet "$1")
+	export CC="$target-gcc --sysroot=$root" AR=$target-ar
+	export CPPFLAGS="-isystem $root/usr/include/$target -isystem $root/usr/include"
+	export LDFLAGS="-L$root/usr/lib/$target -Wl,-rpath-link,$root/usr/lib/$target"
+	export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_PATH=
+	export PKG_CONFIG_LIBDIR=$root/usr/lib/$target/pkgconfig:$root/usr/share/pkgconfig
+}
+
+# tools_root ARCH: print a root in which cpmu and libcpmu are installed.
+tools_root() {
+	product "tools-$1" TOOLS_SOURCES tools_build "$1"
+}
+
+tools_build() {
+	[[ -e $TOP/tools/Makefile ]] || return 0
+	say "building cpmu ($1)"
+	cross_environment "$1"
+	make -s -j"$(nproc)" -C "$TOP/tools" O="$OBJECTS" ARCH="$1" CC="$CC" \
+		AR="$AR" DESTDIR="$PWD" PREFIX=/usr LIBDIR=/usr/lib install
+}
+
+# install_module FILE ARCH TARGET: copy a module, less its debug information.
+install_module() {
+	"$(triplet "$2")-objcopy" --strip-debug "$1" "$3"
+}
