@@ -77,7 +77,8 @@ module_build() {
 
 	make=(make -s -k -j"$(nproc)" -C "$tree" M="$OBJECTS" modules
 		ARCH="${arch/amd64/x86}" CROSS_COMPILE="$(triplet "$arch")-"
-		W=1 KCFLAGS=-Werror cmd_checkdoc= CONFIG_DEBUG_INFO_BTF_MODULES=)
+		W=1 KCFLAGS=-Werror cmd_checkdoc= CONFIG_DEBUG_INFO_BTF_MODULES=
+		CONFIG_PAHOLE_VERSION=0 PAHOLE=none)
 	for option in "${@:4}"; do
 		case $option in
 		hooks) make+=(CPMU_TEST_HOOKS=y) ;;

@@ -4,7 +4,7 @@
 # apt.sh first.
 
 # shellcheck disable=SC2034 # for those who source this
-KERNELS=(6.1 6.12 7.3)
+KERNELS=(6.1 6.12 7.3) DEFAULT_KERNEL=6.12
 HOST_ARCH=$(dpkg --print-architecture)
 
 # kernel_suite SERIES: the suite that has this kernel.
@@ -99,6 +99,6 @@ toolchain_fetch() {
 	say "fetching the compilers of $1"
 	apt_unpack_root "$1" "$HOST_ARCH" . bash coreutils dash diffutils \
 		findutils gcc-14-aarch64-linux-gnu gcc-14-x86-64-linux-gnu grep \
-		libelf1t64 make mawk sed sparse
+		libelf1t64 make mawk sed
 	ln -s mawk usr/bin/awk
 }

@@ -75,6 +75,10 @@ triplet() {
 	esac
 }
 
+default_cpu() {
+	[[ $1 == amd64 ]] && echo EPYC || echo neoverse-n1
+}
+
 # kernel_trouble: copy the lines of a kernel log that fail a run, or fail.
 kernel_trouble() {
 	grep -aE 'WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call [Tt]race:|UBSAN:|NMI received for unknown|hard LOCKUP|detected stall|blocked for more than|nobody cared|suspected memory leak'

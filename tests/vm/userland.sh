@@ -13,13 +13,16 @@ GUEST_LIBRARIES=(libbpf.so.1 libcmocka.so.0 libelf.so.1 libjson-c.so.5
 	libncursesw.so.6 libsmartcols.so.1 libstdc++.so.6)
 
 SYSROOT_PACKAGES=(libbpf-dev libc6-dev libcmocka-dev libelf-dev libjson-c-dev
-	libncurses-dev libsmartcols-dev)
+	libncurses-dev libpfm4-dev libsmartcols-dev)
 
 # userland_archive SUITE ARCH: print the path of an initramfs without an init.
 userland_archive() {
 	local dir
 
-	dir=$CACHE/userland/$1-$2-$(digest <"${BASH_SOURCE[0]}")
+	dir=$CACHE/userland/$1-$2-$({
+		declare -p GUEST_{PACKAGES,PROGRAMS,LIBRARIES}
+		declare -f userland_fetch
+	} | digest)
 	cached "$dir" userland_fetch "$@"
 	echo "$dir/root.cpio"
 }
@@ -83,6 +86,8 @@ sysroot_fetch() {
 
 	say "fetching the libraries for $1"
 	apt_unpack_root bookworm "$1" . "${SYSROOT_PACKAGES[@]}"
+	# One test needs it, and links it statically.
+	rm usr/lib/*/libpfm.so
 	find . -lname '/*' -printf '%p %l\n' | while read -r link target; do
 		ln -sfn "$2$target" "$link"
 	done

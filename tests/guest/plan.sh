@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Which guests a test asks for, in its "guest:" lines (docs/develop.md).
+
+# declared FILE KEY: print the values of a test's "KEY:" comment lines.
+declared() {
+	sed -nE "s,^(#|//| \*) $2:( +|\$),,p" "$1"
+}
+
+# expand_guest DEFAULT_KERNELS WORD...: print each guest that the words mean,
+# in one spelling, so that equal guests can share a boot.
+expand_guest() {
+	local kernels=$1 arches='arm64|amd64' models=- counts=1 rest='' append=''
+	local word arch kernel model count
+
+	for word in "${@:2}"; do
+		case $word in
+		arm64* | amd64*) arches=$word ;;
+		[0-9]*) kernels=$word ;;
+		cpu=*) models=${word#*=} ;;
+		cpus=*) counts=${word#*=} ;;
+		icount) rest=' icount' ;;
+		append=*) append+=" $word" ;;
+		*) die "unknown word '$word' in the guest '${*:2}'" ;;
+		esac
+	done
+	for arch in ${arches//|/ }; do
+		for kernel in ${kernels//|/ }; do
+			for model in ${models//|/ }; do
+				for count in ${counts//|/ }; do
+					word="$arch $kernel"
+					[[ $model == - || $model == "$(default_cpu "$arch")" ]] ||
+						word+=" cpu=$model"
+					((count == 1)) || word+=" cpus=$count"
+					echo "$word$rest$append"
+				done
+			done
+		done
+	done
+}
+
+# guests_of FILE fast|all: print the guests that a test runs in.
+guests_of() {
+	local key=guest kernels=$DEFAULT_KERNEL words
+
+	[[ $(declared "$1" 'guest(-all)?' | wc -l) != 0 ]] ||
+		die "$1 has no 'guest:' line"
+	[[ $2 == fast ]] || key='guest(-all)?' kernels=${KERNELS[*]}
+	declared "$1" "$key" | while read -ra words; do
+		expand_guest "$kernels" "${words[@]}"
+	done | sort -u
+}
