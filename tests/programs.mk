@@ -3,7 +3,8 @@
 # the tree. Every program gets the sources in LINKED, and those in ARCHIVED that
 # it needs. A "// with:" line in PATH.c adds sources and options.
 
-FLAGS := -std=gnu11 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread \
+FLAGS := -std=gnu11 -g -pthread -Wall -Wextra -Werror \
+	-Wno-missing-field-initializers -Wno-unused-parameter \
 	-D_GNU_SOURCE -I. -Iinclude/uapi -Itools/lib -Itests/guest \
 	-Itests/guest/lib
 

@@ -54,7 +54,9 @@ report_command() {
 	local output status=0 problem='' start=$SECONDS
 
 	output=$(mktemp -p "$scratch")
-	"${@:2}" >"$output" 2>&1 </dev/null || status=$?
+	# As a job, because "set -e" has no effect inside a condition.
+	"${@:2}" >"$output" 2>&1 &
+	wait $! || status=$?
 	((status == 0)) || problem="exit status $status"
 	report "$1 ($((SECONDS - start)) s)" "$output" "$problem"
 }
@@ -65,7 +67,8 @@ report_check() {
 }
 
 as_one_case() {
-	"$@" && echo "ok 1"
+	"$@"
+	echo "ok 1"
 }
 
 finish_report() {
