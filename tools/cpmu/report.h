@@ -40,7 +40,7 @@ struct report_count {
 
 struct report_metric {
 	struct report_scope scope;
-	char name[48];
+	const char *name;
 	const char *unit;
 	enum cpmu_status status;
 	bool has_value, has_interval;
@@ -68,6 +68,7 @@ struct report_output {
 	/* The rest starts zeroed. */
 	FILE *file;
 	bool started; /* the heading is out */
+	void *notes; /* a tsearch() tree of those that the table has shown */
 };
 
 /* These die if the file cannot be written. */
@@ -75,9 +76,11 @@ void report_open(struct report_output *output);
 void report_print(struct report_output *output, const struct report *report);
 void report_close(struct report_output *output);
 
+/* The mean for one call of the row's function. False if there is none. */
+bool report_per_call(const struct report_count *count, double *mean);
+
 /* The formats, for report_print() */
-void report_table(const struct report_output *output,
-		  const struct report *report);
+void report_table(struct report_output *output, const struct report *report);
 void report_csv(const struct report_output *output,
 		const struct report *report);
 void report_json(const struct report_output *output,

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the command line of `cpmu stat` asks for. */
+/* What the command line of `cpmu stat` asks for, and where counts come from. */
 #ifndef CPMU_STAT_H
 #define CPMU_STAT_H
 
 #include "report.h"
 #include "target.h"
 
+struct stat_source;
+
 struct stat_options {
+	const struct stat_source *source;
 	char *events; /* -e, joined by commas, or NULL */
 	char *metrics; /* -M, likewise */
 	char *cgroups; /* -G, likewise */
@@ -27,5 +30,24 @@ struct stat_options {
 /* Dies if the options are wrong or contradict each other. */
 void stat_parse_options(struct stat_options *options, int argc, char **argv);
 void stat_free_options(struct stat_options *options);
+
+/* Where the counts of one run come from. Its calls die if they fail. */
+struct stat_source {
+	/* @child is the command, held before its exec, or 0. */
+	void *(*open)(const struct stat_options *options, const char *events,
+		      pid_t child);
+	void (*start)(void *state);
+	/*
+	 * Sets the counts of @report to what was gained since the last call: for
+	 * each scope in turn, one for each event, in order. They are the
+	 * source's own, and last until its next call. Returns how many events
+	 * there are.
+	 */
+	size_t (*read)(void *state, struct report *report);
+	void (*close)(void *state);
+};
+
+/* Counts on threads, CPUs and cgroups. */
+extern const struct stat_source counter_source;
 
 #endif /* CPMU_STAT_H */

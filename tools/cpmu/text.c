@@ -55,6 +55,20 @@ char *text_printable(const char *text)
 	return escaped(text, true);
 }
 
+void text_put(FILE *out, const char *format, ...)
+{
+	char *text, *printable;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = vformatted(format, arguments);
+	va_end(arguments);
+	printable = text_printable(text);
+	fputs(printable, out);
+	free(printable);
+	free(text);
+}
+
 int text_width(const char *text)
 {
 	int width = 0;
@@ -116,6 +130,21 @@ json_object *text_json(const char *text)
 	string = checked(json_object_new_string(valid));
 	free(valid);
 	return string;
+}
+
+void text_json_set(json_object *object, const char *key, json_object *value)
+{
+	if (json_object_object_add(object, key, value))
+		die("out of memory");
+}
+
+json_object *text_json_item(json_object *array)
+{
+	json_object *item = checked(json_object_new_object());
+
+	if (json_object_array_add(array, item))
+		die("out of memory");
+	return item;
 }
 
 void text_put_json(FILE *out, json_object *object)

@@ -11,6 +11,10 @@
 /* A copy, to be freed, with control characters and broken UTF-8 as \xNN. */
 char *text_printable(const char *text);
 
+/* As fprintf(), but the result is made printable. */
+void text_put(FILE *out, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 /* The columns that printable text takes on a terminal. */
 int text_width(const char *text);
 
@@ -23,6 +27,12 @@ void text_put_csv(FILE *out, const char *text, const char *separator);
 
 /* A JSON string in valid UTF-8, or null for NULL. */
 json_object *text_json(const char *text);
+
+/* Sets a member of @object, which takes over @value. NULL is null. */
+void text_json_set(json_object *object, const char *key, json_object *value);
+
+/* Adds a new, empty object to @array, and returns it. */
+json_object *text_json_item(json_object *array);
 
 /* Writes @object on one line, and frees it. */
 void text_put_json(FILE *out, json_object *object);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,8 +31,7 @@ void *resized(void *array, size_t count, size_t size)
 	return checked(reallocarray(array, count ? count : 1, size));
 }
 
-static __attribute__((format(printf, 1, 0))) char *
-vformatted(const char *format, va_list arguments)
+char *vformatted(const char *format, va_list arguments)
 {
 	char *text;
 
@@ -82,6 +82,36 @@ void die(const char *format, ...)
 void die_of_usage(const char *subcommand)
 {
 	die("see 'cpmu %s --help'", subcommand);
+}
+
+int compare_texts(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+const char *interned(const char *text)
+{
+	static void *texts;
+	const char **found;
+
+	if (!text)
+		return NULL;
+	found = tfind(text, &texts, compare_texts);
+	if (!found)
+		found = checked(tsearch(formatted("%s", text), &texts,
+					compare_texts));
+	return *found;
+}
+
+char *trimmed(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
 }
 
 void append_item(char **list, const char *item)

@@ -3,6 +3,7 @@
 #ifndef CPMU_UTIL_H
 #define CPMU_UTIL_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +31,17 @@ void *resized(void *array, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 char *formatted(const char *format, ...) PRINTF_LIKE(1)
 	__attribute__((returns_nonnull));
+char *vformatted(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* strcmp(), for tsearch() */
+int compare_texts(const void *a, const void *b);
+
+/* The one lasting copy of @text, or NULL for NULL. */
+const char *interned(const char *text);
+
+/* Cuts the white space off both ends, in place. */
+char *trimmed(char *text);
 
 /* Adds @item to a comma-separated list, which starts as NULL. */
 void append_item(char **list, const char *item);

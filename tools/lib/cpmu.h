@@ -25,6 +25,9 @@ extern "C" {
 #define CPMU_MAX_BYTES 65536
 #define CPMU_MAX_EVENTS 1024
 
+/* Limit of cpmu_measure() */
+#define CPMU_MAX_CALLS 1000000
+
 enum cpmu_error_code {
 	CPMU_ERROR_SYSTEM = -1, /* a system call failed */
 	CPMU_ERROR_INVALID = -2, /* a malformed event string or argument */
@@ -69,7 +72,11 @@ const char *cpmu_status_name(enum cpmu_status status);
 
 struct cpmu_set;
 
-/* Opens @events, such as "{cycles,instructions}:u", for the calling thread. */
+/*
+ * Opens @events, such as "{cycles,instructions}:u", for the calling thread. If
+ * the caller may not watch the kernel, events that name no mode count in user
+ * mode alone, and their names and notes say so.
+ */
 struct cpmu_set *cpmu_open(const char *events, struct cpmu_error *error);
 void cpmu_close(struct cpmu_set *set);
 
@@ -114,13 +121,14 @@ enum cpmu_flag {
 	CPMU_UNROTATED = 1 << 2, /* all the events form one pinned group */
 };
 
-/* A set with no target yet. Events that this CPU lacks are marked already. */
+/* A set with no target yet. Names that this CPU lacks are marked already. */
 struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
 			     struct cpmu_error *error);
 
 /*
- * Confines the group of @event to the cgroup whose directory is open as @fd.
- * Call it before cpmu_attach(), and keep @fd open until the last of those.
+ * Confines @event to the cgroup whose directory is open as @fd; the members of
+ * a group all need the same. Call it before cpmu_attach(), and keep @fd open
+ * until the last of those.
  */
 int cpmu_confine(struct cpmu_set *set, size_t event, int fd,
 		 struct cpmu_error *error);
@@ -146,8 +154,9 @@ int cpmu_fit(const char *events, struct cpmu_error *error);
 
 struct cpmu_event_info {
 	const char *name;
-	const char *kind; /* "generic", "vendor" or "software" */
-	const char *encoding; /* such as "event=0xc2", or "" */
+	const char *kind; /* "generic", "alias", "vendor" or "software" */
+	uint64_t config; /* for perf_event_attr */
+	const char *encoding; /* such as "event=0xc2", or "" for software */
 	const char *description;
 	const char *hwpmc_name; /* or NULL */
 	const char *note; /* or NULL */

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report.h"
+#include "text.h"
+#include "util.h"
+
+#define SCHEMA 1
+
+static json_object *whole(uint64_t number)
+{
+	return checked(json_object_new_uint64(number));
+}
+
+/* Ten digits are more than any ratio of counts deserves. */
+static json_object *real(double number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.10g", number);
+	return checked(json_object_new_double_s(number, text));
+}
+
+static json_object *pair(json_object *low, json_object *high)
+{
+	json_object *array = checked(json_object_new_array());
+
+	json_object_array_add(array, low);
+	json_object_array_add(array, high);
+	return array;
+}
+
+static void set_scope(json_object *row, const struct report_scope *scope)
+{
+	if (scope->has_cpu)
+		text_json_set(row, "cpu", whole(scope->cpu));
+	if (scope->thread) {
+		text_json_set(row, "thread", whole(scope->thread));
+		text_json_set(row, "comm", text_json(scope->comm));
+	}
+	if (scope->cgroup)
+		text_json_set(row, "cgroup", text_json(scope->cgroup));
+	if (scope->function) {
+		text_json_set(row, "function", text_json(scope->function));
+		text_json_set(row, "calls", whole(scope->calls));
+		text_json_set(row, "unreturned", whole(scope->unreturned));
+	}
+}
+
+static json_object *spread_of(const struct report_spread *spread)
+{
+	json_object *object;
+
+	if (!spread->runs)
+		return NULL;
+	object = checked(json_object_new_object());
+	text_json_set(object, "runs", whole(spread->runs));
+	text_json_set(object, "min", whole(spread->min));
+	text_json_set(object, "max", whole(spread->max));
+	text_json_set(object, "deviation", whole(spread->deviation));
+	return object;
+}
+
+static void set_count(json_object *row, const struct report_count *count)
+{
+	const struct cpmu_value *value = &count->value;
+	double mean;
+
+	text_json_set(row, "name", text_json(value->name));
+	text_json_set(row, "status",
+		      text_json(cpmu_status_name(value->status)));
+	text_json_set(row, "count",
+		      value->has_count ? whole(value->count) : NULL);
+	text_json_set(row, "raw", whole(value->raw));
+	text_json_set(row, "time_enabled", whole(value->time_enabled));
+	text_json_set(row, "time_running", whole(value->time_running));
+	text_json_set(row, "ci95",
+		      value->has_interval ?
+			      pair(whole(value->low), whole(value->high)) :
+			      NULL);
+	text_json_set(row, "reason", text_json(value->reason));
+	text_json_set(row, "unit", text_json(value->unit));
+	text_json_set(row, "note", text_json(value->note));
+	set_scope(row, &count->scope);
+	if (count->scope.function)
+		text_json_set(row, "per_call",
+			      report_per_call(count, &mean) ? real(mean) :
+							      NULL);
+}
+
+static void set_metric(json_object *row, const struct report_metric *metric)
+{
+	text_json_set(row, "name", text_json(metric->name));
+	text_json_set(row, "status",
+		      text_json(cpmu_status_name(metric->status)));
+	text_json_set(row, "value",
+		      metric->has_value ? real(metric->value) : NULL);
+	text_json_set(row, "ci95",
+		      metric->has_interval ?
+			      pair(real(metric->low), real(metric->high)) :
+			      NULL);
+	text_json_set(row, "reason",
+		      text_json(*metric->reason ? metric->reason : NULL));
+	text_json_set(row, "unit", text_json(metric->unit));
+	text_json_set(row, "note", text_json(metric->note));
+	set_scope(row, &metric->scope);
+}
+
+void report_json(const struct report_output *output,
+		 const struct report *report)
+{
+	json_object *root = checked(json_object_new_object());
+	json_object *events = checked(json_object_new_array());
+	json_object *metrics = checked(json_object_new_array());
+
+	for (size_t i = 0; i < report->nr_counts; i++) {
+		json_object *row = text_json_item(events);
+
+		set_count(row, &report->counts[i]);
+		if (report->runs)
+			text_json_set(row, "spread",
+				      spread_of(&report->counts[i].spread));
+	}
+	for (size_t i = 0; i < report->nr_metrics; i++)
+		set_metric(text_json_item(metrics), &report->metrics[i]);
+
+	text_json_set(root, "schema", whole(SCHEMA));
+	if (report->time_ns)
+		text_json_set(root, "time_ns", whole(report->time_ns));
+	if (report->runs)
+		text_json_set(root, "runs", whole(report->runs));
+	text_json_set(root, "elapsed_ns", whole(report->elapsed_ns));
+	text_json_set(root, "events", events);
+	text_json_set(root, "metrics", metrics);
+	text_put_json(output->file, root);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "run.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "util.h"
+
+/* As shells have them */
+#define EXIT_NOT_EXECUTABLE 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNALLED 128
+
+/* How often we look whether tasks that are not our children have ended */
+#define WATCH_NS (50 * NS_PER_MS)
+
+/* What we were started with, and so what the command gets. */
+static struct {
+	bool saved;
+	sigset_t mask;
+	sighandler_t on_child;
+	struct rlimit files;
+} inherited;
+
+static sigset_t awaited_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	return signals;
+}
+
+static void take_over_process(void)
+{
+	sigset_t signals = awaited_signals();
+	struct rlimit files;
+
+	if (inherited.saved)
+		return;
+	inherited.saved = true;
+	sigprocmask(SIG_BLOCK, &signals, &inherited.mask);
+	inherited.on_child = signal(SIGCHLD, SIG_DFL);
+	getrlimit(RLIMIT_NOFILE, &inherited.files);
+	files.rlim_cur = inherited.files.rlim_max;
+	files.rlim_max = inherited.files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static _Noreturn void become_command(char **command, int channel)
+{
+	char go;
+	int err;
+
+	signal(SIGCHLD, inherited.on_child);
+	setrlimit(RLIMIT_NOFILE, &inherited.files);
+	if (read(channel, &go, 1) != 1)
+		_exit(EXIT_TROUBLE);
+	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+	execvp(command[0], command);
+	err = errno;
+	send(channel, &err, sizeof(err), MSG_NOSIGNAL);
+	_exit(EXIT_NOT_FOUND);
+}
+
+void run_prepare(struct run *run)
+{
+	int channel[2];
+
+	take_over_process();
+	if (!run->command)
+		return;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))
+		die("cannot start the command: %m");
+	run->child = fork();
+	if (run->child < 0)
+		die("cannot start the command: %m");
+	if (!run->child) {
+		close(channel[0]);
+		become_command(run->command, channel[1]);
+	}
+	close(channel[1]);
+	run->channel = channel[0];
+}
+
+void run_start(struct run *run)
+{
+	int err;
+
+	run->start_ns = now_ns();
+	if (!run->command)
+		return;
+	send(run->channel, "", 1, MSG_NOSIGNAL);
+	if (read(run->channel, &err, sizeof(err)) == sizeof(err)) {
+		errno = err;
+		complain("cannot run '%s': %m", run->command[0]);
+		exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+	}
+	close(run->channel);
+}
+
+static bool any_alive(const struct id_list *list, bool processes)
+{
+	for (size_t i = 0; list && i < list->count; i++) {
+		if (target_alive(list->ids[i], processes))
+			return true;
+	}
+	return false;
+}
+
+static bool watches_tasks(const struct run *run)
+{
+	return !run->command && ((run->processes && run->processes->count) ||
+				 (run->threads && run->threads->count));
+}
+
+static bool has_ended(struct run *run)
+{
+	int status;
+
+	if (!run->command)
+		return watches_tasks(run) && !any_alive(run->processes, true) &&
+		       !any_alive(run->threads, false);
+	if (waitpid(run->child, &status, WNOHANG) <= 0)
+		return false;
+	run->status = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :
+					    WEXITSTATUS(status);
+	return true;
+}
+
+/* The command gets one chance to end by itself. Returns true if we are done. */
+static bool interrupt(struct run *run, const siginfo_t *info)
+{
+	bool again = run->interrupted;
+	struct sigaction action;
+
+	run->interrupted = true;
+	if (!run->command)
+		return true;
+	/* A script's background jobs ignore SIGINT. */
+	sigaction(info->si_signo, NULL, &action);
+	if (again || action.sa_handler == SIG_IGN)
+		kill(run->child, SIGTERM);
+	else if (info->si_code != SI_KERNEL) /* else the terminal told it too */
+		kill(run->child, info->si_signo);
+	run->status = EXIT_SIGNALLED + info->si_signo;
+	return again;
+}
+
+/* Returns true if a signal ends the run. */
+static bool await_signal(struct run *run, uint64_t ns)
+{
+	struct timespec timeout = { ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+	sigset_t signals = awaited_signals();
+	siginfo_t info;
+
+	return sigtimedwait(&signals, &info, &timeout) > 0 &&
+	       info.si_signo != SIGCHLD && interrupt(run, &info);
+}
+
+bool run_wait(struct run *run, uint64_t deadline)
+{
+	uint64_t longest = watches_tasks(run) ? WATCH_NS : 3600 * NS_PER_SECOND;
+
+	do {
+		uint64_t now = now_ns();
+
+		/* Lower numbers come first, so no SIGINT hides behind SIGCHLD. */
+		if (await_signal(run, now < deadline ?
+					      MIN(deadline - now, longest) :
+					      0) ||
+		    has_ended(run))
+			return true;
+	} while (now_ns() < deadline);
+	return false;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "target.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util.h"
+
+/* More than any kernel has */
+#define MAX_CPU 65535
+
+static size_t position(const struct id_list *list, int id)
+{
+	size_t low = 0, high = list->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (list->ids[middle] < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool id_list_has(const struct id_list *list, int id)
+{
+	size_t at = position(list, id);
+
+	return at < list->count && list->ids[at] == id;
+}
+
+static void id_list_add(struct id_list *list, int id)
+{
+	size_t at = position(list, id);
+
+	if (id_list_has(list, id))
+		return;
+	list->ids = resized(list->ids, list->count + 1, sizeof(*list->ids));
+	memmove(list->ids + at + 1, list->ids + at,
+		(list->count++ - at) * sizeof(*list->ids));
+	list->ids[at] = id;
+}
+
+void id_list_parse(struct id_list *list, const char *option, const char *text,
+		   bool ranges)
+{
+	char *copy = formatted("%s", text), *rest = copy;
+
+	/* pgrep puts a line end between its numbers. */
+	for (char *item = strtok_r(copy, ",\r\n", &rest); item;
+	     item = strtok_r(NULL, ",\r\n", &rest)) {
+		char *dash = ranges ? strchr(item + 1, '-') : NULL;
+		int first, last;
+
+		if (dash)
+			*dash = '\0';
+		first = ranges ? parse_number(option, item, 0, MAX_CPU) :
+				 parse_number(option, item, 1, INT_MAX);
+		last = dash ? parse_number(option, dash + 1, first, MAX_CPU) :
+			      first;
+		for (long id = first; id <= last; id++)
+			id_list_add(list, (int)id);
+	}
+	free(copy);
+	if (!list->count)
+		die("%s takes a list of numbers, not '%s'", option, text);
+}
+
+void id_list_free(struct id_list *list)
+{
+	free(list->ids);
+	*list = (struct id_list){};
+}
+
+void target_online_cpus(struct id_list *cpus)
+{
+	static const char path[] = "/sys/devices/system/cpu/online";
+	char *text = read_text("%s", path);
+
+	if (!text)
+		die("cannot read %s: %m", path);
+	id_list_parse(cpus, path, text, true);
+	free(text);
+}
+
+bool target_threads(struct id_list *threads, pid_t process)
+{
+	char *pattern = process < 0 ? formatted("/proc/[0-9]*/task/*") :
+				      formatted("/proc/%d/task/*", process);
+	glob_t found;
+	bool exists = !glob(pattern, GLOB_NOSORT, NULL, &found);
+
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		id_list_add(threads,
+			    (int)strtol(basename(found.gl_pathv[i]), NULL, 10));
+	globfree(&found);
+	free(pattern);
+	return exists;
+}
+
+static bool thread_alive(pid_t thread)
+{
+	char *stat = read_text("/proc/%d/stat", thread);
+	/* The state follows the name, which may hold anything. */
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	bool alive = name_end && name_end[1] && !strchr("ZX", name_end[2]);
+
+	free(stat);
+	return alive;
+}
+
+bool target_alive(pid_t thread, bool whole_process)
+{
+	struct id_list threads = {};
+	bool alive = thread_alive(thread);
+
+	if (!alive && whole_process)
+		target_threads(&threads, thread);
+	for (size_t i = 0; i < threads.count && !alive; i++)
+		alive = thread_alive(threads.ids[i]);
+	id_list_free(&threads);
+	return alive;
+}
+
+/* A version 1 hierarchy that has the controller keeps it from version 2. */
+static char *cgroup_root(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *root = NULL;
+
+	while (mounts && (mount = getmntent(mounts))) {
+		if ((!strcmp(mount->mnt_type, "cgroup2") && !root) ||
+		    (!strcmp(mount->mnt_type, "cgroup") &&
+		     hasmntopt(mount, "perf_event"))) {
+			free(root);
+			root = formatted("%s", mount->mnt_dir);
+		}
+	}
+	if (mounts)
+		endmntent(mounts);
+	if (!root)
+		die("no cgroup file system is mounted");
+	return root;
+}
+
+int target_open_cgroup(const char *name)
+{
+	char *root = cgroup_root();
+	bool whole_path = !strncmp(name, root, strlen(root));
+	char *path = whole_path ? formatted("%s", name) :
+				  formatted("%s/%s", root, name);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		die("cannot open the cgroup %s: %m", path);
+	free(path);
+	free(root);
+	return fd;
+}

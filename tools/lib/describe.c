@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+/* What this machine offers: its events, and room for them. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../../include/uapi/custom_pmu.h"
+#include "catalog.h"
+#include "message.h"
+#include "refusal.h"
+#include "set.h"
+
+struct listed_event {
+	struct cpmu_event_info info;
+	char encoding[32];
+};
+
+struct description {
+	struct cpmu_machine_info info; /* first, for cpmu_free_description() */
+	struct cpmu_machine machine;
+	const struct cpmu_event_info **pointers;
+	struct listed_event events[];
+};
+
+static void encode(const struct cpmu_entry *entry, char *text, size_t size)
+{
+	uint64_t umask = (entry->config & CUSTOM_PMU_AMD_UMASK) >> 8;
+
+	if (entry->source == CPMU_SOURCE_ARM) {
+		cpmu_append(text, size, "event=0x%" PRIx64, entry->config);
+	} else if (entry->source == CPMU_SOURCE_AMD) {
+		cpmu_append(text, size, "event=0x%x",
+			    cpmu_amd_event_number(entry->config));
+		if (umask)
+			cpmu_append(text, size, ",umask=0x%" PRIx64, umask);
+	}
+}
+
+static void add(struct description *description, const char *name,
+		const char *kind, const struct cpmu_entry *entry)
+{
+	size_t index = description->info.nr_events++;
+	struct listed_event *event = &description->events[index];
+
+	event->info = (struct cpmu_event_info){
+		.name = name,
+		.kind = kind,
+		.config = entry->config,
+		.encoding = event->encoding,
+		.description = entry->description,
+		.hwpmc_name = entry->vendor && name == entry->name ?
+				      entry->other_name :
+				      NULL,
+		.note = cpmu_event_note(&description->machine, entry,
+					entry->config),
+	};
+	encode(entry, event->encoding, sizeof(event->encoding));
+	description->pointers[index] = &event->info;
+}
+
+static const char *kind_of(const struct cpmu_entry *entry)
+{
+	if (entry->source == CPMU_SOURCE_SOFTWARE)
+		return "software";
+	return entry->vendor ? "vendor" : "generic";
+}
+
+static void add_events(struct description *description)
+{
+	const struct cpmu_machine *machine = &description->machine;
+	const struct cpmu_other_name *alias;
+	const struct cpmu_entry *entry;
+
+	for (entry = cpmu_entries; entry->name; entry++) {
+		if (cpmu_entry_native(machine, entry))
+			add(description, entry->name, kind_of(entry), entry);
+	}
+	for (alias = cpmu_aliases; alias->name; alias++) {
+		entry = cpmu_alias_entry(machine, alias);
+		if (entry)
+			add(description, alias->name, "alias", entry);
+	}
+}
+
+const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error)
+{
+	static const char *const branches[] = {
+		[CPMU_BRANCHES_NONE] = "none",
+		[CPMU_BRANCHES_TAKEN] = "taken",
+		[CPMU_BRANCHES_ALL] = "all",
+	};
+	const struct cpmu_event_info **pointers;
+	struct description *description;
+	struct cpmu_machine machine;
+	size_t most = 1;
+
+	if (cpmu_machine_load(&machine, error))
+		return NULL;
+	for (size_t i = 0; cpmu_entries[i].name; i++)
+		most++;
+	for (size_t i = 0; cpmu_aliases[i].name; i++)
+		most++;
+	description = calloc(1, sizeof(*description) +
+					most * sizeof(*description->events));
+	pointers = calloc(most, sizeof(void *));
+	if (!description || !pointers) {
+		free(description);
+		free(pointers);
+		(void)cpmu_fail_memory(error);
+		return NULL;
+	}
+
+	description->machine = machine;
+	description->pointers = pointers;
+	description->info = (struct cpmu_machine_info){
+		.backend = machine.zen ? "amd" : "arm",
+		.model = description->machine.model,
+		.branches = branches[machine.branches],
+		.type = machine.type,
+		.counters = machine.counters,
+		.counter_width = machine.counter_width,
+		.events = pointers,
+	};
+	add_events(description);
+	return &description->info;
+}
+
+void cpmu_free_description(const struct cpmu_machine_info *info)
+{
+	struct description *description = (struct description *)info;
+
+	if (description)
+		free(description->pointers);
+	free(description);
+}
+
+int cpmu_fit(const char *events, struct cpmu_error *error)
+{
+	struct cpmu_error ours;
+	struct cpmu_error *failure = error ? error : &ours;
+	struct cpmu_set *set = cpmu_create(events, CPMU_UNROTATED, failure);
+	struct cpmu_request request;
+	struct cpmu_group group;
+	int ret;
+
+	if (!set)
+		return failure->code;
+	request = cpmu_set_request(set, 0, set->list.count);
+	ret = cpmu_group_open(&group, &request, failure);
+	if (!ret || ret == CPMU_ERROR_TOO_MANY)
+		ret = (int)(ret ? group.fitted : request.count);
+	cpmu_group_close(&group);
+	cpmu_close(set);
+	return ret;
+}
+
+int cpmu_capacity(char *text, size_t size, struct cpmu_error *error)
+{
+	struct cpmu_error ours;
+	struct cpmu_error *failure = error ? error : &ours;
+	/* The driver asks for all that it may have when an event opens. */
+	struct cpmu_set *set = cpmu_open("cycles:u,instructions:u", failure);
+	struct cpmu_shares shares;
+
+	if (!set)
+		return failure->code;
+	shares = cpmu_shares_read(&set->machine);
+	cpmu_close(set);
+	if (size) {
+		*text = '\0';
+		cpmu_shares_describe(&shares, text, size);
+	}
+	return (int)shares.capacity;
+}

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+#include "event.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../driver/arm/table.h"
+#include "../../include/uapi/custom_pmu.h"
+#include "lookup.h"
+#include "message.h"
+
+enum field {
+	FIELD_CONFIG,
+	FIELD_EVENT,
+	FIELD_UMASK,
+	FIELD_CMASK,
+	FIELD_EDGE,
+	FIELD_INV,
+	FIELD_USR,
+	FIELD_OS,
+	FIELD_NAME,
+	NR_FIELDS,
+};
+
+static const struct field_info {
+	const char *name, *hwpmc_name;
+	uint64_t amd, arm; /* its bits in config */
+	bool flag; /* it needs no value */
+} fields[NR_FIELDS] = {
+	[FIELD_CONFIG] = { "config", .amd = UINT64_MAX,
+			   .arm = CUSTOM_PMU_ARM_EVENT },
+	[FIELD_EVENT] = { "event",
+			  .amd = CUSTOM_PMU_AMD_EVENT_LOW |
+				 CUSTOM_PMU_AMD_EVENT_HIGH,
+			  .arm = CUSTOM_PMU_ARM_EVENT },
+	[FIELD_UMASK] = { "umask", "mask", .amd = CUSTOM_PMU_AMD_UMASK },
+	[FIELD_CMASK] = { "cmask", "count", .amd = CUSTOM_PMU_AMD_CMASK },
+	[FIELD_EDGE] = { "edge", .amd = CUSTOM_PMU_AMD_EDGE, .flag = true },
+	[FIELD_INV] = { "inv", .amd = CUSTOM_PMU_AMD_INV, .flag = true },
+	[FIELD_USR] = { "usr", .flag = true },
+	[FIELD_OS] = { "os", .flag = true },
+	[FIELD_NAME] = { "name" },
+};
+
+struct resolver {
+	const struct cpmu_machine *machine;
+	const struct cpmu_spelling *spelling;
+	struct cpmu_event *event;
+	struct cpmu_error *error;
+	struct cpmu_word name; /* with no text for a raw event */
+	const struct cpmu_entry *entry;
+	const struct cpmu_term *given[NR_FIELDS];
+};
+
+#define fail_in(resolver, format, ...)                                         \
+	cpmu_fail((resolver)->error, CPMU_ERROR_INVALID, "in '%.*s': " format, \
+		  CPMU_SHOW((resolver)->spelling->whole), ##__VA_ARGS__)
+
+static int find_field(struct cpmu_word key)
+{
+	for (int i = 0; i < NR_FIELDS; i++) {
+		if (cpmu_word_is(key, fields[i].name) ||
+		    cpmu_word_is(key, fields[i].hwpmc_name))
+			return i;
+	}
+	return -1;
+}
+
+static int sort_term(struct resolver *resolver, const struct cpmu_term *term)
+{
+	int field = find_field(term->key);
+
+	if (field < 0 && !term->value.text && !resolver->name.text) {
+		resolver->name = term->key;
+		return 0;
+	}
+	if (field < 0)
+		return fail_in(
+			resolver,
+			"unknown term '%.*s'; the terms are event=, config=, name=, usr and os%s",
+			CPMU_SHOW(term->key),
+			resolver->machine->zen ?
+				", umask= or mask=, cmask= or count=, edge and inv" :
+				"");
+	if (resolver->given[field])
+		return fail_in(resolver, "'%s' is given twice",
+			       fields[field].name);
+	if (term->value.text ? !term->value.length : !fields[field].flag)
+		return fail_in(resolver, "'%.*s' needs a value",
+			       CPMU_SHOW(term->key));
+	if (term->value.text && (field == FIELD_USR || field == FIELD_OS))
+		return fail_in(resolver, "'%s' takes no value",
+			       fields[field].name);
+	resolver->given[field] = term;
+	return 0;
+}
+
+/* Improves on the lookup's failure, @code, where the mistake is a common one. */
+static int fail_name(struct resolver *resolver, int code)
+{
+	struct cpmu_word head = resolver->spelling->head;
+	struct cpmu_word rest = head;
+
+	if (resolver->spelling->has_slashes &&
+	    (cpmu_word_is(head, "cpu") || cpmu_word_strip(&rest, "armv")))
+		return fail_in(
+			resolver,
+			"'%.*s' is the kernel's PMU; write custom_pmu in its place",
+			CPMU_SHOW(head));
+	if (find_field(resolver->name) >= 0)
+		return fail_in(
+			resolver,
+			"a term goes between slashes, as in NAME/edge,usr/");
+	return code;
+}
+
+static int resolve_name(struct resolver *resolver)
+{
+	struct cpmu_event *event = resolver->event;
+	struct cpmu_word digits = resolver->name;
+	bool numbered = resolver->given[FIELD_EVENT] ||
+			resolver->given[FIELD_CONFIG];
+
+	if (!resolver->name.text)
+		return numbered ? 0 :
+				  fail_in(resolver, "no name and no event=");
+
+	if (!cpmu_word_strip(&digits, "r") ||
+	    !cpmu_word_number(digits, 16, &event->config)) {
+		int ret = cpmu_lookup(resolver->machine, resolver->name,
+				      &resolver->entry, &event->absent,
+				      resolver->error);
+
+		if (ret)
+			return fail_name(resolver, ret);
+		event->config = resolver->entry ? resolver->entry->config : 0;
+		event->software = resolver->entry &&
+				  resolver->entry->source ==
+					  CPMU_SOURCE_SOFTWARE;
+	}
+	return numbered ? fail_in(resolver, "both a name and a number") : 0;
+}
+
+/* Spreads @value over the set bits of @bits. False if it is too large. */
+static bool deposit(uint64_t *config, uint64_t bits, uint64_t value)
+{
+	*config &= ~bits;
+	for (; bits; bits &= bits - 1, value >>= 1) {
+		if (value & 1)
+			*config |= bits & -bits;
+	}
+	return !value;
+}
+
+static int set_field(struct resolver *resolver, enum field field)
+{
+	const struct cpmu_machine *machine = resolver->machine;
+	const struct cpmu_term *term = resolver->given[field];
+	uint64_t bits = machine->zen ? fields[field].amd : fields[field].arm;
+	uint64_t *config = &resolver->event->config;
+	uint64_t value = 1;
+	bool valid = true;
+
+	if (!bits || resolver->event->software)
+		return fail_in(resolver, "only AMD's events take '%.*s'",
+			       CPMU_SHOW(term->key));
+
+	/* A raw event's umask= is the way to bits that no table knows. */
+	if (field == FIELD_UMASK &&
+	    (resolver->entry || cpmu_word_is(term->key, "mask"))) {
+		int umask = cpmu_lookup_masks(machine, *config, term->value,
+					      resolver->error);
+
+		if (umask < 0)
+			return umask;
+		value = umask;
+	} else if (term->value.text) {
+		valid = cpmu_word_number(term->value, 10, &value);
+	}
+	if (!valid || !deposit(config, bits, value))
+		return fail_in(resolver,
+			       "'%.*s' takes a number from 0 to 0x%" PRIx64
+			       ", not '%.*s'",
+			       CPMU_SHOW(term->key),
+			       UINT64_MAX >> (64 - __builtin_popcountll(bits)),
+			       CPMU_SHOW(term->value));
+	return 0;
+}
+
+static int check_config(struct resolver *resolver)
+{
+	uint64_t config = resolver->event->config;
+
+	if (resolver->machine->zen) {
+		if (cpmu_amd_check(config))
+			return fail_in(
+				resolver,
+				"reserved bits are set, or it is Merge (0xfff), which counts nothing by itself");
+	} else if (config & ~CUSTOM_PMU_ARM_EVENT) {
+		return fail_in(resolver, "Arm's event numbers end at 0xffff");
+	} else if (config == CPMU_ARM_CHAIN) {
+		return fail_in(resolver,
+			       "CHAIN (0x1e) counts nothing by itself");
+	}
+	return 0;
+}
+
+int cpmu_event_resolve(const struct cpmu_machine *machine,
+		       const struct cpmu_spelling *spelling,
+		       struct cpmu_event *event, struct cpmu_error *error)
+{
+	struct resolver resolver = { .machine = machine,
+				     .spelling = spelling,
+				     .event = event,
+				     .error = error };
+	int ret = 0;
+
+	if (!cpmu_word_is(spelling->head, CUSTOM_PMU_NAME))
+		resolver.name = spelling->head;
+	for (size_t i = 0; i < spelling->nr_terms && !ret; i++)
+		ret = sort_term(&resolver, &spelling->terms[i]);
+	if (!ret)
+		ret = resolve_name(&resolver);
+	if (ret)
+		return ret;
+
+	if (resolver.given[FIELD_NAME])
+		event->label = resolver.given[FIELD_NAME]->value;
+	if (resolver.given[FIELD_USR])
+		event->modifiers |= CPMU_USER;
+	if (resolver.given[FIELD_OS])
+		event->modifiers |= CPMU_KERNEL;
+	if (event->absent) {
+		event->absent_status = CPMU_NOT_SUPPORTED;
+		return 0;
+	}
+
+	for (int field = 0; field <= FIELD_INV && !ret; field++) {
+		if (resolver.given[field])
+			ret = set_field(&resolver, field);
+	}
+	if (ret)
+		return ret;
+	event->note = cpmu_event_note(machine, resolver.entry, event->config);
+	return event->software ? 0 : check_config(&resolver);
+}
+
+bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters)
+{
+	bool bare = !strpbrk(event->name, ":/");
+	char *name;
+
+	if (asprintf(&name, "%s%s%.*s", event->name, bare ? ":" : "",
+		     (int)letters.length, letters.text) < 0)
+		return false;
+	free(event->name);
+	event->name = name;
+	return true;
+}
+
+bool cpmu_event_is_clock(const struct cpmu_event *event)
+{
+	return event->software && (event->config == PERF_COUNT_SW_TASK_CLOCK ||
+				   event->config == PERF_COUNT_SW_CPU_CLOCK);
+}
+
+bool cpmu_event_needs_kernel(const struct cpmu_event *event)
+{
+	return event->software &&
+	       (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		event->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+bool cpmu_event_always_rises(const struct cpmu_machine *machine,
+			     const struct cpmu_event *event)
+{
+	if (event->software || event->modifiers & (CPMU_MODES | CPMU_SIDES))
+		return false;
+	if (machine->zen)
+		return event->config == CPMU_AMD_CYCLES ||
+		       event->config == CPMU_AMD_INSTRUCTIONS;
+	return event->config == CPMU_ARM_CPU_CYCLES ||
+	       event->config == CPMU_ARM_INST_RETIRED;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* One event: from its name and terms to what the kernel is asked for. */
+#ifndef CPMU_EVENT_H
+#define CPMU_EVENT_H
+
+#include "machine.h"
+#include "word.h"
+
+#define CPMU_MAX_TERMS 16
+
+/* The modifiers. Among modes, and among sides, none means the default. */
+enum cpmu_modifier {
+	CPMU_USER = 1 << 0,
+	CPMU_KERNEL = 1 << 1,
+	CPMU_HYPERVISOR = 1 << 2,
+	CPMU_MODES = CPMU_USER | CPMU_KERNEL | CPMU_HYPERVISOR,
+	CPMU_GUEST = 1 << 3,
+	CPMU_HOST = 1 << 4,
+	CPMU_SIDES = CPMU_GUEST | CPMU_HOST,
+	CPMU_PINNED = 1 << 5,
+};
+
+/* "key=value", or "key" with no value.text */
+struct cpmu_term {
+	struct cpmu_word key, value;
+};
+
+/* "head/term,term/", or just "head" */
+struct cpmu_spelling {
+	struct cpmu_word whole; /* for messages */
+	struct cpmu_word head;
+	bool has_slashes;
+	struct cpmu_term terms[CPMU_MAX_TERMS];
+	size_t nr_terms;
+};
+
+struct cpmu_event {
+	char *name;
+	struct cpmu_word label; /* name=, in the string being parsed */
+	bool software;
+	uint64_t config;
+	unsigned int modifiers;
+	size_t group; /* rises from 0; members of a group are neighbours */
+	const char *note;
+	/* If it cannot be counted at all: why, and the status that it gets */
+	const char *absent;
+	enum cpmu_status absent_status;
+};
+
+/* Fills in a zeroed @event, but for its name and group. */
+int cpmu_event_resolve(const struct cpmu_machine *machine,
+		       const struct cpmu_spelling *spelling,
+		       struct cpmu_event *event, struct cpmu_error *error);
+
+/* Adds modifiers, such as "uk", to the event's name. False without memory. */
+bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters);
+
+/* A clock counts nanoseconds, and takes no notice of modes. */
+bool cpmu_event_is_clock(const struct cpmu_event *event);
+
+/* Whether it never happens in user mode. */
+bool cpmu_event_needs_kernel(const struct cpmu_event *event);
+
+/* Whether it counts instructions or cycles wherever the CPU may be. */
+bool cpmu_event_always_rises(const struct cpmu_machine *machine,
+			     const struct cpmu_event *event);
+
+#endif /* CPMU_EVENT_H */

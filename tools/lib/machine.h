@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* What sysfs and sysctl say about the PMU. */
+#ifndef CPMU_MACHINE_H
+#define CPMU_MACHINE_H
+
+#include "../../driver/amd/encode.h"
+#include "cpmu.h"
+
+/* The usual reason for CPMU_NOT_SUPPORTED */
+#define CPMU_LACKING "this CPU lacks the event"
+
+struct cpmu_machine {
+	unsigned int type;
+	unsigned int counters, counter_width;
+	char model[16];
+	enum cpmu_amd_generation zen; /* CPMU_AMD_NOT_ZEN on Arm */
+	enum cpmu_branches branches;
+	/* Whether the driver lists @name in events/ */
+	bool (*lists)(const char *name);
+};
+
+int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error);
+
+/* The number in a file, or @otherwise. */
+long cpmu_read_number(const char *path, long otherwise);
+
+#endif /* CPMU_MACHINE_H */

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: MIT
+#include "parse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "message.h"
+
+#define BLANKS " \t"
+#define LINE_ENDS "\r\n"
+#define PUNCTUATION ",{}/:="
+
+/* What pasted text holds besides: a no-break space, a byte order mark. */
+static const char *const wide_blanks[] = { "\xc2\xa0", "\xef\xbb\xbf", NULL };
+
+struct parser {
+	const struct cpmu_machine *machine;
+	struct cpmu_event_list *list;
+	struct cpmu_error *error;
+	const char *text, *next;
+	size_t nr_groups;
+};
+
+/* The length of the blank or line end at @text, or 0. */
+static size_t blank_at(const char *text)
+{
+	for (const char *const *wide = wide_blanks; *wide; wide++) {
+		if (!strncmp(text, *wide, strlen(*wide)))
+			return strlen(*wide);
+	}
+	return *text && strchr(BLANKS LINE_ENDS, *text);
+}
+
+static const char *after_blanks(const char *text)
+{
+	while (blank_at(text))
+		text += blank_at(text);
+	return text;
+}
+
+/* Takes @c if it comes next. Otherwise not even the blanks are taken. */
+static bool take(struct parser *parser, char c)
+{
+	const char *next = after_blanks(parser->next);
+
+	if (*next != c)
+		return false;
+	parser->next = next + 1;
+	return true;
+}
+
+static struct cpmu_word since(const struct parser *parser, const char *start)
+{
+	return (struct cpmu_word){ start, parser->next - start };
+}
+
+/* The word that starts right here. It may be empty. */
+static struct cpmu_word take_adjacent_word(struct parser *parser)
+{
+	const char *start = parser->next;
+
+	while (!strchr(PUNCTUATION, *parser->next) && !blank_at(parser->next))
+		parser->next++;
+	return since(parser, start);
+}
+
+static struct cpmu_word take_word(struct parser *parser)
+{
+	parser->next = after_blanks(parser->next);
+	return take_adjacent_word(parser);
+}
+
+static int fail_expected(const struct parser *parser, const char *what)
+{
+	const char *rest = after_blanks(parser->next);
+
+	if (*rest)
+		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+				 "expected %s before '%.40s'", what, rest);
+	return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+			 "expected %s at the end of '%.*s'", what,
+			 CPMU_SHOW(cpmu_word(parser->text)));
+}
+
+/* A comma, or a line end with another event after it. */
+static bool take_separator(struct parser *parser)
+{
+	const char *next = after_blanks(parser->next);
+	size_t gap = next - parser->next;
+
+	if (take(parser, ','))
+		return true;
+	return *next && *next != '}' &&
+	       (memchr(parser->next, '\n', gap) ||
+		memchr(parser->next, '\r', gap));
+}
+
+static int parse_value(struct parser *parser, struct cpmu_word *value)
+{
+	const char *start = after_blanks(parser->next);
+
+	if (*start == '\'' || *start == '"') {
+		parser->next = strchrnul(start + 1, *start);
+		*value = since(parser, start + 1);
+		return take(parser, *start) ?
+			       0 :
+			       fail_expected(parser, "a closing quote");
+	}
+	parser->next = start + strcspn(start, ",/");
+	*value = since(parser, start);
+	while (value->length &&
+	       strchr(BLANKS LINE_ENDS, start[value->length - 1]))
+		value->length--;
+	return 0;
+}
+
+static int parse_terms(struct parser *parser, struct cpmu_spelling *spelling)
+{
+	if (take(parser, '/'))
+		return 0;
+	do {
+		struct cpmu_term *term = &spelling->terms[spelling->nr_terms];
+
+		if (spelling->nr_terms++ == CPMU_MAX_TERMS)
+			return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+					 "'%.*s' has more than %d terms",
+					 CPMU_SHOW(spelling->head),
+					 CPMU_MAX_TERMS);
+		term->key = take_word(parser);
+		if (!term->key.length)
+			return fail_expected(parser, "a term");
+		if (take(parser, '=') && parse_value(parser, &term->value))
+			return CPMU_ERROR_INVALID;
+	} while (take(parser, ','));
+	return take(parser, '/') ? 0 : fail_expected(parser, "',' or '/'");
+}
+
+/* Only H and h differ by their case. */
+static unsigned int modifier_of(char letter)
+{
+	static const char letters[] = "uUkKhGgHDd";
+	static const unsigned char modifiers[] = {
+		CPMU_USER,	 CPMU_USER,   CPMU_KERNEL, CPMU_KERNEL,
+		CPMU_HYPERVISOR, CPMU_GUEST,  CPMU_GUEST,  CPMU_HOST,
+		CPMU_PINNED,	 CPMU_PINNED,
+	};
+	const char *found = strchr(letters, letter);
+
+	return found ? modifiers[found - letters] : 0;
+}
+
+/* After a slash, the colon may be left out. */
+static int parse_modifiers(struct parser *parser, struct cpmu_word *letters,
+			   unsigned int *modifiers)
+{
+	const char *start = parser->next;
+
+	if (take(parser, ':')) {
+		*letters = take_word(parser);
+		if (!letters->length)
+			return fail_expected(parser, "a modifier");
+	} else {
+		*letters = start[-1] == '/' ? take_adjacent_word(parser) :
+					      since(parser, start);
+	}
+	for (size_t i = 0; i < letters->length; i++) {
+		unsigned int modifier = modifier_of(letters->text[i]);
+
+		if (!modifier || memchr(letters->text, letters->text[i], i))
+			return cpmu_fail(
+				parser->error, CPMU_ERROR_INVALID,
+				"bad modifiers '%.*s': custom_pmu takes u, k, h, G, H and D, each once",
+				CPMU_SHOW(*letters));
+		*modifiers |= modifier;
+	}
+	return 0;
+}
+
+static int parse_event(struct parser *parser)
+{
+	struct cpmu_event_list *list = parser->list;
+	struct cpmu_spelling spelling = { .head = take_word(parser) };
+	struct cpmu_event event = { .group = parser->nr_groups };
+	struct cpmu_word letters, name;
+	int ret = 0;
+
+	if (!spelling.head.length)
+		return fail_expected(parser, "an event");
+	if (list->count == CPMU_MAX_EVENTS)
+		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+				 "more than %d events", CPMU_MAX_EVENTS);
+
+	spelling.has_slashes = take(parser, '/');
+	if (spelling.has_slashes)
+		ret = parse_terms(parser, &spelling);
+	spelling.whole = since(parser, spelling.head.text);
+	if (!ret)
+		ret = cpmu_event_resolve(parser->machine, &spelling, &event,
+					 parser->error);
+	if (!ret)
+		ret = parse_modifiers(parser, &letters, &event.modifiers);
+	if (ret)
+		return ret;
+
+	name = event.label.text ? event.label :
+				  since(parser, spelling.head.text);
+	event.name = strndup(name.text, name.length);
+	if (!event.name)
+		return cpmu_fail_memory(parser->error);
+	list->events[list->count++] = event;
+	return 0;
+}
+
+static int parse_group(struct parser *parser)
+{
+	struct cpmu_event_list *list = parser->list;
+	size_t first = list->count;
+	unsigned int modifiers = 0;
+	struct cpmu_word letters;
+	int ret;
+
+	do {
+		ret = parse_event(parser);
+	} while (!ret && take_separator(parser));
+	if (!ret && !take(parser, '}'))
+		ret = fail_expected(parser, "',' or '}'");
+	if (!ret)
+		ret = parse_modifiers(parser, &letters, &modifiers);
+
+	for (size_t i = first; !ret && modifiers && i < list->count; i++) {
+		struct cpmu_event *event = &list->events[i];
+
+		if (modifiers & ~event->modifiers && !event->label.text &&
+		    !cpmu_event_rename(event, letters))
+			ret = cpmu_fail_memory(parser->error);
+		event->modifiers |= modifiers;
+	}
+	return ret;
+}
+
+static int parse_list(struct parser *parser)
+{
+	int ret;
+
+	if (!*after_blanks(parser->next))
+		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+				 "the list of events is empty");
+	do {
+		ret = take(parser, '{') ? parse_group(parser) :
+					  parse_event(parser);
+		parser->nr_groups++;
+	} while (!ret && take_separator(parser));
+	if (!ret && *after_blanks(parser->next))
+		ret = fail_expected(parser, "','");
+	return ret;
+}
+
+int cpmu_check_length(const char *text, struct cpmu_error *error)
+{
+	if (!text)
+		return cpmu_fail(error, CPMU_ERROR_INVALID,
+				 "the list of events is NULL");
+	if (strnlen(text, CPMU_MAX_BYTES + 1) > CPMU_MAX_BYTES)
+		return cpmu_fail(error, CPMU_ERROR_INVALID,
+				 "the list of events is longer than %d bytes",
+				 CPMU_MAX_BYTES);
+	return 0;
+}
+
+static size_t most_events(const char *text)
+{
+	size_t most = 1;
+
+	for (; *text && most < CPMU_MAX_EVENTS; text++)
+		most += !!strchr("," LINE_ENDS, *text);
+	return most;
+}
+
+int cpmu_parse(const struct cpmu_machine *machine, const char *text,
+	       struct cpmu_event_list *list, struct cpmu_error *error)
+{
+	struct parser parser = { .machine = machine,
+				 .list = list,
+				 .error = error,
+				 .text = text,
+				 .next = text };
+	int ret = cpmu_check_length(text, error);
+
+	*list = (struct cpmu_event_list){};
+	if (ret)
+		return ret;
+	list->events = calloc(most_events(text), sizeof(*list->events));
+	ret = list->events ? parse_list(&parser) : cpmu_fail_memory(error);
+	if (ret)
+		cpmu_event_list_free(list);
+	return ret;
+}
+
+void cpmu_event_list_free(struct cpmu_event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->events[i].name);
+	free(list->events);
+	*list = (struct cpmu_event_list){};
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a set. */
+#ifndef CPMU_SET_H
+#define CPMU_SET_H
+
+#include "group.h"
+#include "parse.h"
+
+/* Neighbouring events that are opened as one group. */
+struct cpmu_span {
+	size_t first, count;
+	int cgroup; /* a descriptor, or -1 */
+	size_t nr_confined;
+};
+
+/* One event on one target. Its value is what @last adds to @base. */
+struct cpmu_tally {
+	struct cpmu_reading base, last;
+	bool evicted; /* at some read since the last reset */
+	struct cpmu_value value;
+};
+
+struct cpmu_target {
+	struct cpmu_group *groups; /* one for each span */
+	struct cpmu_tally *tallies; /* one for each event */
+};
+
+struct cpmu_set {
+	struct cpmu_machine machine;
+	unsigned int flags;
+	struct cpmu_event_list list;
+	struct cpmu_span *spans;
+	size_t nr_spans;
+	struct cpmu_target *targets;
+	size_t nr_targets, max_targets;
+	struct cpmu_value *totals; /* one for each event */
+	char user_mode_note[160];
+};
+
+/* A request for @count events from @first on, for the calling thread. */
+struct cpmu_request cpmu_set_request(const struct cpmu_set *set, size_t first,
+				     size_t count);
+
+/* The number of the span that holds @event. */
+size_t cpmu_set_span(const struct cpmu_set *set, size_t event);
+
+int cpmu_set_check_attached(const struct cpmu_set *set,
+			    struct cpmu_error *error);
+
+/* The value of an event that has not been read. */
+struct cpmu_value cpmu_blank_value(const struct cpmu_event *event);
+
+/* Gives @value a status that has no count. */
+void cpmu_value_withhold(struct cpmu_value *value, enum cpmu_status status,
+			 const char *reason);
+
+#endif /* CPMU_SET_H */

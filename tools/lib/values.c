@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* Reading a set, and giving each value its status. */
+#include "set.h"
+
+/* No CPU runs this long without one cycle or instruction. */
+#define STALLED_NS 1000000
+
+const char *cpmu_status_name(enum cpmu_status status)
+{
+	switch (status) {
+	case CPMU_EXACT:
+		return "exact";
+	case CPMU_ESTIMATED:
+		return "estimated";
+	case CPMU_NOT_COUNTED:
+		return "not counted";
+	default:
+		return "not supported";
+	}
+}
+
+void cpmu_value_withhold(struct cpmu_value *value, enum cpmu_status status,
+			 const char *reason)
+{
+	value->status = status;
+	value->reason = reason;
+	value->has_count = false;
+	value->has_interval = false;
+	value->count = 0;
+	value->low = 0;
+	value->high = 0;
+}
+
+struct cpmu_value cpmu_blank_value(const struct cpmu_event *event)
+{
+	return (struct cpmu_value){
+		.name = event->name,
+		.unit = cpmu_event_is_clock(event) ? "ns" : "",
+		.status = event->absent ? event->absent_status :
+					  CPMU_NOT_COUNTED,
+		.reason = event->absent ? event->absent :
+					  "it has not been read",
+		.note = event->note,
+	};
+}
+
+static int read_span(const struct cpmu_span *span, struct cpmu_group *group,
+		     struct cpmu_tally *tallies, struct cpmu_error *error)
+{
+	int ret = cpmu_group_read(group, error);
+
+	for (size_t i = 0; i < span->count && !ret; i++) {
+		struct cpmu_tally *tally = &tallies[span->first + i];
+
+		if (group->slots[i] == CPMU_NO_SLOT)
+			continue;
+		tally->last = cpmu_group_reading(group, i);
+		tally->evicted |= group->evicted;
+	}
+	return ret;
+}
+
+static int read_targets(struct cpmu_set *set, struct cpmu_error *error)
+{
+	int ret = cpmu_set_check_attached(set, error);
+
+	for (size_t t = 0; t < set->nr_targets; t++) {
+		struct cpmu_target *target = &set->targets[t];
+
+		for (size_t i = 0; i < set->nr_spans && !ret; i++)
+			ret = read_span(&set->spans[i], &target->groups[i],
+					target->tallies, error);
+	}
+	return ret;
+}
+
+static uint64_t rise(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
+static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
+{
+	const struct cpmu_reading *base = &tally->base, *last = &tally->last;
+
+	return (struct cpmu_reading){
+		.raw = rise(base->raw, last->raw),
+		.enabled = rise(base->enabled, last->enabled),
+		.running = rise(base->running, last->running),
+		.slices = rise(base->slices, last->slices),
+		.spread_low = rise(base->spread_low, last->spread_low),
+		.spread_high = rise(base->spread_high, last->spread_high),
+	};
+}
+
+/* Sets @value to the sum of @event over @count targets from @first on. */
+static void sum_targets(const struct cpmu_set *set, size_t event, size_t first,
+			size_t count, struct cpmu_value *value)
+{
+	size_t span = cpmu_set_span(set, event), lacking = 0;
+	struct cpmu_estimate sum = {};
+	bool evicted = false;
+
+	for (size_t t = first; t < first + count; t++) {
+		const struct cpmu_tally *tally =
+			&set->targets[t].tallies[event];
+		struct cpmu_reading gain = gain_of(tally);
+
+		cpmu_estimate_add(&sum, &gain);
+		evicted |= tally->evicted;
+		lacking += cpmu_fd(set, t, event) < 0;
+	}
+	cpmu_estimate_finish(&sum, value);
+
+	if (lacking)
+		cpmu_value_withhold(value, CPMU_NOT_SUPPORTED,
+				    lacking == count ?
+					    CPMU_LACKING :
+					    "some of the CPUs lack the event");
+	else if (evicted)
+		cpmu_value_withhold(value, CPMU_NOT_COUNTED,
+				    "it is pinned, and no counter was free");
+	/* Once its task has exited, an evicted group reads like an idle one. */
+	else if (!value->has_count && set->targets[first].groups[span].pinned)
+		value->reason =
+			"it is pinned, and no counter was free or the target did not run";
+	else if (value->status == CPMU_EXACT && !value->raw &&
+		 value->time_running > STALLED_NS &&
+		 cpmu_event_always_rises(&set->machine,
+					 &set->list.events[event]))
+		cpmu_value_withhold(
+			value, CPMU_NOT_COUNTED,
+			"the counter stood still, as under some hypervisors: see 'cpmu doctor'");
+}
+
+int cpmu_read(struct cpmu_set *set, struct cpmu_error *error)
+{
+	int ret = read_targets(set, error);
+
+	for (size_t i = 0; i < set->list.count; i++) {
+		if (set->list.events[i].absent)
+			continue;
+		for (size_t t = 0; t < set->nr_targets; t++) {
+			struct cpmu_value *value =
+				&set->targets[t].tallies[i].value;
+
+			sum_targets(set, i, t, 1, value);
+			if (ret)
+				cpmu_value_withhold(value, CPMU_NOT_COUNTED,
+						    "the read failed");
+		}
+		if (ret)
+			cpmu_value_withhold(&set->totals[i], CPMU_NOT_COUNTED,
+					    "the read failed");
+		else
+			sum_targets(set, i, 0, set->nr_targets,
+				    &set->totals[i]);
+	}
+	return ret;
+}
+
+void cpmu_next_interval(struct cpmu_set *set)
+{
+	for (size_t t = 0; t < set->nr_targets; t++) {
+		for (size_t i = 0; i < set->list.count; i++) {
+			struct cpmu_tally *tally = &set->targets[t].tallies[i];
+
+			tally->base = tally->last;
+			tally->evicted = false;
+		}
+	}
+}
+
+/* The kernel's own reset leaves the times, and so would spoil the scaling. */
+int cpmu_reset(struct cpmu_set *set, struct cpmu_error *error)
+{
+	int ret = read_targets(set, error);
+
+	if (!ret)
+		cpmu_next_interval(set);
+	return ret;
+}
+
+const struct cpmu_value *cpmu_get(const struct cpmu_set *set, size_t event)
+{
+	return event < set->list.count ? &set->totals[event] : NULL;
+}
+
+const struct cpmu_value *cpmu_get_target(const struct cpmu_set *set,
+					 size_t target, size_t event)
+{
+	if (target >= set->nr_targets || event >= set->list.count)
+		return NULL;
+	return &set->targets[target].tallies[event].value;
+}
