@@ -33,7 +33,7 @@ CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lm -pthread
 all: $(O)/cpmu $(O)/libcpmu.a $(O)/$(SONAME)
 
 # A fragment may add to CLI_SOURCES, CLI_PACKAGES and CLI_CFLAGS.
--include $(wildcard */*.mk)
+-include $(wildcard cpmu/*/*.mk)
 
 COMPILE = $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
