@@ -15,12 +15,13 @@ TOOLS_SOURCES=(dkms.conf include tools driver/amd driver/arm driver/core)
 # An outer make's variables and job slots are not for these builds.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
-# source_files PATH...: list the sources under these paths of the tree.
-source_files() (
-	cd "$TOP" || exit
-	find "$@" -type f ! -name '.*' ! -name '*.o' ! -name '*.mod*' |
-		LC_ALL=C sort
-)
+# source_files [PATH]...: list the files of the tree that git does not ignore.
+# An empty repository sees them all, also in a tree that is no checkout.
+source_files() {
+	cached "$CACHE/empty.git" git init -q --bare
+	git -C "$TOP" --git-dir="$CACHE/empty.git" --work-tree=. \
+		-c core.quotePath=false ls-files -o --exclude-standard -- "$@"
+}
 
 sources_digest() (
 	cd "$TOP" || exit
@@ -34,8 +35,8 @@ product() {
 	local -n sources=$2
 	local hash dir
 
-	hash=$(sources_digest "${sources[@]}" tests/vm/build.sh)
-	dir=$CACHE/products/$1-$hash
+	hash=$(sources_digest "${sources[@]}")
+	dir=$CACHE/products/$1-$hash-$(declare -f "$3" | digest)
 	cached "$dir" product_build "$1" "$hash" "${@:3}"
 	touch "$dir"
 	echo "$dir"
@@ -46,7 +47,7 @@ product_build() {
 	find "$CACHE/products" -mindepth 1 -maxdepth 1 -mtime +7 \
 		-exec rm -rf {} +
 	locked "$OBJECTS" "${@:3}"
-	[[ $2 == "$(sources_digest "${sources[@]}" tests/vm/build.sh)" ]] ||
+	[[ $2 == "$(sources_digest "${sources[@]}")" ]] ||
 		die "the sources changed during the build"
 }
 
@@ -113,7 +114,7 @@ tools_build() {
 	say "building cpmu ($1)"
 	cross_environment "$1"
 	make -s -j"$(nproc)" -C "$TOP/tools" O="$OBJECTS" ARCH="$1" CC="$CC" \
-		AR="$AR" DESTDIR="$PWD" PREFIX=/usr LIBDIR=/usr/lib install
+		AR="$AR" WERROR=1 DESTDIR="$PWD" PREFIX=/usr install
 }
 
 # install_module FILE ARCH TARGET: copy a module, less its debug information.
