@@ -54,7 +54,7 @@ deb:
 setup:
 	@tests/setup/install
 
-demo: setup
+demo:
 	@tests/vm/demo
 
 test: setup
