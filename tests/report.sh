@@ -95,14 +95,19 @@ in_parallel() {
 	) &
 }
 
-# find_tests DIR [NAME]...: print the paths of the named tests, or of all.
+# find_tests DIR [NAME]...: print the paths of the named tests, or of all. An
+# absolute path stands for itself.
 find_tests() {
 	local name
 
 	(($# > 1)) || set -- "$1" '*'
 	for name in "${@:2}"; do
+		if [[ $name == /* && -f $name ]]; then
+			echo "$name"
+			continue
+		fi
 		name=${name##*/}
-		[[ $name == *_test.* ]] || name=${name%_test}_test.*
+		[[ $name == *_test.* ]] || name="${name%_test}_test.*"
 		find "$1" -maxdepth 1 -name "$name" \
 			\( -name '*.c' -o -name '*.sh' \) | sort | grep . ||
 			die "there is no test $1/$name"

@@ -10,13 +10,13 @@ declared() {
 # expand_guest DEFAULT_KERNELS WORD...: print each guest that the words mean,
 # in one spelling, so that equal guests can share a boot.
 expand_guest() {
-	local kernels=$1 arches='arm64|amd64' models=- counts=1 rest='' append=''
+	local versions=$1 arches='arm64|amd64' models=- counts=1 rest='' append=''
 	local word arch kernel model count
 
 	for word in "${@:2}"; do
 		case $word in
 		arm64* | amd64*) arches=$word ;;
-		[0-9]*) kernels=$word ;;
+		[0-9]*) versions=$word ;;
 		cpu=*) models=${word#*=} ;;
 		cpus=*) counts=${word#*=} ;;
 		icount) rest=' icount' ;;
@@ -25,7 +25,7 @@ expand_guest() {
 		esac
 	done
 	for arch in ${arches//|/ }; do
-		for kernel in ${kernels//|/ }; do
+		for kernel in ${versions//|/ }; do
 			for model in ${models//|/ }; do
 				for count in ${counts//|/ }; do
 					word="$arch $kernel"
@@ -41,12 +41,12 @@ expand_guest() {
 
 # guests_of FILE fast|all: print the guests that a test runs in.
 guests_of() {
-	local key=guest kernels=$DEFAULT_KERNEL words
+	local key=guest series=$DEFAULT_KERNEL words
 
 	[[ $(declared "$1" 'guest(-all)?' | wc -l) != 0 ]] ||
 		die "$1 has no 'guest:' line"
-	[[ $2 == fast ]] || key='guest(-all)?' kernels=${KERNELS[*]}
+	[[ $2 == fast ]] || key='guest(-all)?' series=${KERNELS[*]}
 	declared "$1" "$key" | while read -ra words; do
-		expand_guest "$kernels" "${words[@]}"
+		expand_guest "$series" "${words[@]}"
 	done | sort -u
 }

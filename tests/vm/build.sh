@@ -10,6 +10,7 @@
 . "$TOP/tests/vm/userland.sh"
 
 MODULE_SOURCES=(Kbuild dkms.conf driver include)
+# shellcheck disable=SC2034 # passed by name
 TOOLS_SOURCES=(dkms.conf include tools driver/amd driver/arm driver/core)
 
 # An outer make's variables and job slots are not for these builds.
