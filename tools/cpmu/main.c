@@ -14,6 +14,8 @@ static const struct command {
 } commands[] = {
 	{ "list", list_main, "show this CPU's events and metrics" },
 	{ "stat", stat_main, "count events in a command, process or system" },
+	{ "doctor", doctor_main,
+	  "find out whether counting works here, and why not" },
 };
 
 static void usage(FILE *out)
