@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Groups of events, and the counters that they need. */
+#ifndef CPMU_CORE_GROUP_H
+#define CPMU_CORE_GROUP_H
+
+#include "encoding.h"
+
+#define CPMU_MAX_COUNTERS 32
+
+/* Numbers of counters, or of events that want one, by kind. */
+struct cpmu_room {
+	u8 of[CPMU_NR_KINDS];
+};
+
+enum cpmu_role {
+	CPMU_ROLE_ROTATING,
+	CPMU_ROLE_FAVOURED, /* keeps its counter while that starves nobody */
+	CPMU_ROLE_FIXED, /* on the counters, or refused */
+};
+
+struct cpmu_member {
+	struct cpmu_member *next;
+	struct cpmu_group *group;
+	u8 kind;
+	u8 counter; /* the one that it has, or had last */
+};
+
+/* It starts zeroed. */
+struct cpmu_group {
+	struct cpmu_member *members;
+	struct cpmu_room need;
+	u8 role;
+	/* On its CPU all the time, unlike a task's or a cgroup's group. */
+	bool resident;
+
+	/* The scheduler's. What is kept while the group is away is its place. */
+	bool known; /* has a place; clear it for a fresh start */
+	bool on;
+	bool demoted;
+	u8 pile; /* while away, 0 if it is owed a turn */
+	u16 position;
+};
+
+/* The general counters that @need takes, if @cycles cycle counters are free. */
+static inline unsigned int cpmu_general_need(const struct cpmu_room *need,
+					     unsigned int cycles)
+{
+	unsigned int wanted = need->of[CPMU_KIND_CYCLES];
+
+	return need->of[CPMU_KIND_GENERAL] +
+	       (wanted > cycles ? wanted - cycles : 0);
+}
+
+static inline bool cpmu_fits(const struct cpmu_room *need,
+			     const struct cpmu_room *room)
+{
+	return need->of[CPMU_KIND_PAIR] <= room->of[CPMU_KIND_PAIR] &&
+	       cpmu_general_need(need, room->of[CPMU_KIND_CYCLES]) <=
+		       room->of[CPMU_KIND_GENERAL];
+}
+
+/* Saturates at a number that fits nowhere. */
+static inline void cpmu_room_add(struct cpmu_room *room, enum cpmu_kind kind)
+{
+	if (room->of[kind] <= CPMU_MAX_COUNTERS)
+		room->of[kind]++;
+}
+
+/* Only a group that is in no scheduler may be emptied or joined. */
+static inline void cpmu_group_empty(struct cpmu_group *group)
+{
+	struct cpmu_member *member;
+
+	for (member = group->members; member; member = member->next)
+		member->group = NULL;
+	group->members = NULL;
+	group->need = (struct cpmu_room){};
+}
+
+static inline void cpmu_group_join(struct cpmu_group *group,
+				   struct cpmu_member *member)
+{
+	member->group = group;
+	member->next = group->members;
+	group->members = member;
+	cpmu_room_add(&group->need, member->kind);
+}
+
+#endif /* CPMU_CORE_GROUP_H */

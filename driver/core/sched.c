@@ -1,0 +1,472 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "sched.h"
+
+/* How many groups in a row may not fit before a draw gives up. */
+#define MAX_MISSES 16
+
+/*
+ * A round usually starts with the groups that have waited, because turns that
+ * alternate follow a changing rate best. One round in so many starts with any,
+ * so that no order lasts long enough for a program to fall in step with it.
+ */
+#define ROUNDS_PER_SHUFFLE 16
+
+static unsigned int size_of(u32 set)
+{
+	unsigned int size;
+
+	for (size = 0; set; size++)
+		set &= set - 1;
+	return size;
+}
+
+static struct cpmu_room room_in(const struct cpmu_sched *sched, u32 set)
+{
+	struct cpmu_room room;
+	int kind;
+
+	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
+		room.of[kind] = size_of(set & sched->of_kind[kind]);
+	return room;
+}
+
+static bool fits_in(const struct cpmu_sched *sched,
+		    const struct cpmu_group *group, u32 set)
+{
+	struct cpmu_room room;
+
+	if (!group->members->next)
+		return set & sched->serves[group->members->kind];
+	room = room_in(sched, set);
+	return cpmu_fits(&group->need, &room);
+}
+
+static u32 counters_of(const struct cpmu_group *group)
+{
+	const struct cpmu_member *member;
+	u32 counters = 0;
+
+	for (member = group->members; member; member = member->next)
+		counters |= 1U << member->counter;
+	return counters;
+}
+
+static u32 rotating_counters(const struct cpmu_sched *sched)
+{
+	return sched->usable & ~sched->free & ~sched->held;
+}
+
+/* A member gets the counter that it had if it can: that saves a write. */
+static void place(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	struct cpmu_member *member;
+	u32 taken = 0;
+
+	for (member = group->members; member; member = member->next) {
+		u32 free = sched->free & ~taken;
+		u32 choice = free & sched->of_kind[member->kind];
+
+		if (!choice)
+			choice = free & sched->serves[member->kind];
+		if (!(choice >> member->counter & 1))
+			member->counter = cpmu_pop_counter(&choice);
+		sched->owner[member->counter] = member;
+		taken |= 1U << member->counter;
+	}
+	cpmu_sched_take(sched, group, taken);
+	group->on = true;
+}
+
+/* Gives a returning group exactly the counters that it had, if they are free. */
+static bool reclaim(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	struct cpmu_member *member;
+	u32 taken = 0;
+
+	for (member = group->members; member; member = member->next) {
+		u32 free = sched->free & ~taken & sched->serves[member->kind];
+
+		if (!(free >> member->counter & 1))
+			return false;
+		taken |= 1U << member->counter;
+	}
+	for (member = group->members; member; member = member->next)
+		sched->owner[member->counter] = member;
+	cpmu_sched_take(sched, group, taken);
+	return true;
+}
+
+static void lift(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	cpmu_sched_release(sched, group, counters_of(group));
+	group->on = false;
+}
+
+/* A turn that is cut short does not count. */
+static void evict(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	lift(sched, group);
+	group->pile = sched->deck;
+	cpmu_sched_pile(sched, group);
+	sched->moved = true;
+}
+
+static void demote_favoured(struct cpmu_sched *sched)
+{
+	sched->held &= ~counters_of(sched->favoured);
+	sched->favoured->demoted = true;
+	sched->favoured = NULL;
+}
+
+/* Whether the favoured group is all that keeps @group from ever running. */
+static bool starved_by_favoured(const struct cpmu_sched *sched,
+				const struct cpmu_group *group)
+{
+	u32 unheld = sched->usable & ~sched->held;
+
+	return sched->favoured && !fits_in(sched, group, unheld) &&
+	       fits_in(sched, group, unheld | counters_of(sched->favoured));
+}
+
+static unsigned int random_counter(struct cpmu_sched *sched, u32 set)
+{
+	u32 skip = cpmu_random_below(&sched->random, size_of(set));
+
+	while (skip--)
+		set &= set - 1;
+	return cpmu_pop_counter(&set);
+}
+
+/* Places @group, if evicting owners of @victims at random can make room. */
+static bool force_in(struct cpmu_sched *sched, struct cpmu_group *group,
+		     u32 victims)
+{
+	u32 useful = 0;
+	int kind;
+
+	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
+		if (group->need.of[kind])
+			useful |= sched->serves[kind];
+	victims &= useful;
+	if (!fits_in(sched, group, sched->free | victims))
+		return false;
+
+	while (!fits_in(sched, group, sched->free)) {
+		unsigned int counter =
+			random_counter(sched, victims & ~sched->free);
+
+		evict(sched, sched->owner[counter]->group);
+	}
+	place(sched, group);
+	return true;
+}
+
+static bool add_fixed(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	if (starved_by_favoured(sched, group))
+		demote_favoured(sched);
+	return force_in(sched, group, rotating_counters(sched));
+}
+
+static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
+{
+	u32 unheld = sched->usable & ~sched->held;
+	u32 hand = rotating_counters(sched);
+	unsigned int pile, i;
+
+	while (hand) {
+		i = cpmu_pop_counter(&hand);
+		if (!fits_in(sched, sched->owner[i]->group, unheld & ~taken))
+			return false;
+	}
+	for (pile = 0; pile < 2; pile++) {
+		for (i = 0; i < sched->nr_piled[pile]; i++) {
+			const struct cpmu_group *group = sched->piles[pile][i];
+
+			if (fits_in(sched, group, unheld) &&
+			    !fits_in(sched, group, unheld & ~taken))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Takes the cycle counter if there is one, even if another is free. */
+static bool add_favoured(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	u32 unheld = sched->usable & ~sched->held;
+	u32 choice = unheld & sched->of_kind[group->members->kind];
+	unsigned int counter;
+
+	if (!choice)
+		choice = unheld & sched->serves[group->members->kind];
+	if (!choice)
+		return false;
+	if (choice & sched->free)
+		choice &= sched->free;
+	counter = random_counter(sched, choice);
+
+	if (!starves_nobody(sched, 1U << counter)) {
+		group->demoted = true;
+		return false;
+	}
+	if (cpmu_sched_owner(sched, counter))
+		evict(sched, sched->owner[counter]->group);
+	place(sched, group);
+	return true;
+}
+
+/*
+ * A thread may not live to see a deal, so the first hand must be as random as
+ * any other: a newcomer's chance is the share that the hand has of all groups.
+ */
+static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	u32 hand, in_hand = 0;
+
+	if (starved_by_favoured(sched, group))
+		demote_favoured(sched);
+	if (force_in(sched, group, 0))
+		return true;
+
+	for (hand = rotating_counters(sched); hand;) {
+		const struct cpmu_member *member =
+			sched->owner[cpmu_pop_counter(&hand)];
+
+		in_hand += member == member->group->members;
+	}
+	return cpmu_random_below(&sched->random,
+				 in_hand + cpmu_sched_waiting(sched) + 1) <
+		       in_hand &&
+	       force_in(sched, group, rotating_counters(sched));
+}
+
+/* A task goes on with its turn. Residents get the counters back afterwards. */
+static bool resume_turn(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	u32 hand = group->resident ? 0 : rotating_counters(sched);
+	u32 victims = 0;
+
+	while (hand) {
+		unsigned int counter = cpmu_pop_counter(&hand);
+
+		if (sched->owner[counter]->group->resident)
+			victims |= 1U << counter;
+	}
+	return force_in(sched, group, victims);
+}
+
+/* Returns whether @group, which is in no pile, is now on the counters. */
+static bool find_room(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	bool has_turn = group->known && group->on;
+
+	if (has_turn && reclaim(sched, group))
+		return true;
+	if (group->role == CPMU_ROLE_FIXED)
+		return add_fixed(sched, group);
+	if (group->role == CPMU_ROLE_FAVOURED && !group->demoted &&
+	    !sched->favoured && add_favoured(sched, group))
+		return true;
+	if (!group->known)
+		return add_newcomer(sched, group);
+	return has_turn && resume_turn(sched, group);
+}
+
+int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	bool fixed = group->role == CPMU_ROLE_FIXED;
+
+	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS))
+		return -EAGAIN;
+
+	if (!group->known)
+		group->demoted = false;
+	group->on = find_room(sched, group);
+	if (fixed && !group->on)
+		return -EAGAIN;
+
+	if (!group->known)
+		group->pile = group->on;
+	cpmu_sched_translate_pile(sched, group);
+	if (!group->on)
+		cpmu_sched_pile(sched, group);
+	group->known = true;
+	sched->nr_groups++;
+	sched->nr_residents += group->resident;
+	return 0;
+}
+
+void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member)
+{
+	struct cpmu_group *group = member->group;
+	struct cpmu_member **link = &group->members;
+
+	while (*link != member)
+		link = &(*link)->next;
+	*link = member->next;
+	member->group = NULL;
+	group->need.of[member->kind]--;
+
+	if (group->on)
+		cpmu_sched_release(sched, group, 1U << member->counter);
+	if (group->members)
+		return;
+
+	if (!group->on)
+		cpmu_sched_unpile(sched, group);
+	cpmu_sched_translate_pile(sched, group);
+	sched->nr_groups--;
+	sched->nr_residents -= group->resident;
+}
+
+static void set_kind(struct cpmu_sched *sched, unsigned int counter, int kind)
+{
+	u32 bit = 1U << counter;
+	int other;
+
+	sched->usable = 0;
+	for (other = 0; other < CPMU_NR_KINDS; other++) {
+		sched->of_kind[other] &= ~bit;
+		if (other == kind)
+			sched->of_kind[other] |= bit;
+		sched->serves[other] = sched->of_kind[other];
+		sched->usable |= sched->of_kind[other];
+	}
+	sched->serves[CPMU_KIND_CYCLES] |= sched->of_kind[CPMU_KIND_GENERAL];
+	sched->free = (sched->free | bit) & sched->usable;
+}
+
+void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
+			    enum cpmu_kind kind)
+{
+	set_kind(sched, counter, kind);
+	cpmu_sched_fill(sched, false);
+}
+
+/* The owner moves if it can. If not it waits, even if it is fixed. */
+void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
+{
+	struct cpmu_member *member = cpmu_sched_owner(sched, counter);
+	struct cpmu_group *group = member ? member->group : NULL;
+
+	if (group)
+		lift(sched, group);
+	set_kind(sched, counter, CPMU_NR_KINDS);
+	if (!group)
+		return;
+
+	group->known = false;
+	if (!find_room(sched, group))
+		cpmu_sched_pile(sched, group);
+	group->known = true;
+	sched->moved = true;
+}
+
+/* A spare cycle counter is common, and no reason to go on looking. */
+static bool has_room(const struct cpmu_sched *sched)
+{
+	return sched->free & ~sched->of_kind[CPMU_KIND_CYCLES];
+}
+
+/* Places groups of @pile at random, while they fit. It counts as their turn. */
+static void draw(struct cpmu_sched *sched, unsigned int pile,
+		 bool residents_only)
+{
+	u32 misses = 0, at = 0;
+
+	while (has_room(sched) && misses < sched->nr_piled[pile] &&
+	       misses < MAX_MISSES) {
+		u32 size = sched->nr_piled[pile];
+		struct cpmu_group *group;
+
+		if (!misses)
+			at = cpmu_random_below(&sched->random, size);
+		else if (++at == size)
+			at = 0;
+		group = sched->piles[pile][at];
+
+		if ((residents_only && !group->resident) ||
+		    !fits_in(sched, group, sched->free)) {
+			misses++;
+			continue;
+		}
+		misses = 0;
+		cpmu_sched_unpile(sched, group);
+		group->pile = !sched->deck;
+		place(sched, group);
+		sched->moved = true;
+	}
+}
+
+void cpmu_sched_fill(struct cpmu_sched *sched, bool residents_only)
+{
+	draw(sched, sched->deck, residents_only);
+	draw(sched, !sched->deck, residents_only);
+}
+
+/* With all the counters to choose from, the deck had nothing that fits. */
+static void unblock_deck(struct cpmu_sched *sched)
+{
+	u32 size = sched->nr_piled[sched->deck];
+	struct cpmu_group *group =
+		sched->piles[sched->deck]
+			    [cpmu_random_below(&sched->random, size)];
+
+	if (starved_by_favoured(sched, group)) {
+		struct cpmu_group *favoured = sched->favoured;
+
+		demote_favoured(sched);
+		evict(sched, favoured);
+	}
+	cpmu_sched_unpile(sched, group);
+	group->pile = !sched->deck;
+	if (!force_in(sched, group, 0))
+		cpmu_sched_pile(sched, group);
+}
+
+static bool round_is_over(const struct cpmu_sched *sched)
+{
+	return !sched->nr_piled[sched->deck] &&
+	       (sched->free & sched->of_kind[CPMU_KIND_GENERAL] ||
+		!rotating_counters(sched));
+}
+
+bool cpmu_sched_deal(struct cpmu_sched *sched)
+{
+	struct cpmu_group *resting[CPMU_MAX_COUNTERS];
+	unsigned int nr_resting = 0;
+	bool new_round;
+	u32 hand, free;
+
+	/* Groups that have had their turn stay out of the piles for now. */
+	while ((hand = rotating_counters(sched))) {
+		struct cpmu_group *group =
+			sched->owner[cpmu_pop_counter(&hand)]->group;
+
+		lift(sched, group);
+		if (group->pile == sched->deck)
+			cpmu_sched_pile(sched, group);
+		else
+			resting[nr_resting++] = group;
+	}
+
+	free = sched->free;
+	draw(sched, sched->deck, false);
+	if (sched->free == free && sched->nr_piled[sched->deck])
+		unblock_deck(sched);
+
+	new_round = round_is_over(sched);
+	if (new_round) {
+		sched->deck = !sched->deck;
+		if (cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
+			draw(sched, sched->deck, false);
+	}
+	while (nr_resting)
+		cpmu_sched_pile(sched, resting[--nr_resting]);
+	if (has_room(sched))
+		cpmu_sched_fill(sched, false);
+
+	sched->moved = true;
+	return new_round;
+}

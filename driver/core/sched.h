@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Which groups have a CPU's counters.
+ *
+ * The groups that are on the counters are the hand. The others wait in one of
+ * two piles: the deck, if they are owed a turn in this round, or the discards.
+ * When the deck runs out, the piles change places and a new round begins.
+ *
+ * The scheduler only decides. Its caller serialises the calls, and makes the
+ * hardware follow @owner.
+ */
+#ifndef CPMU_CORE_SCHED_H
+#define CPMU_CORE_SCHED_H
+
+#include "group.h"
+#include "random.h"
+
+/* Fixed groups are still taken past this limit, while they find counters. */
+#define CPMU_MAX_GROUPS 256
+#define CPMU_PILE_SIZE (CPMU_MAX_GROUPS + CPMU_MAX_COUNTERS)
+
+/* It starts zeroed. */
+struct cpmu_sched {
+	/* Sets of counters */
+	u32 usable;
+	u32 free;
+	u32 held; /* by fixed groups and the favoured one */
+	u32 of_kind[CPMU_NR_KINDS];
+	u32 serves[CPMU_NR_KINDS]; /* general counters can also count cycles */
+
+	u32 nr_groups;
+	u32 nr_residents;
+	u32 nr_piled[2];
+	u8 deck; /* which pile that is */
+	bool moved; /* set when groups other than the caller's change places */
+	struct cpmu_group *favoured;
+	struct cpmu_random random;
+	struct cpmu_member *owner[CPMU_MAX_COUNTERS];
+	struct cpmu_group *piles[2][CPMU_PILE_SIZE];
+};
+
+void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
+			    enum cpmu_kind kind);
+void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter);
+
+/* Returns -EAGAIN for a fixed group with no room, and past the limit. */
+int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group);
+
+/* Takes @member out of its group. The group leaves with its last member. */
+void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member);
+
+/* Gives free counters to waiting groups. */
+void cpmu_sched_fill(struct cpmu_sched *sched, bool residents_only);
+
+/* Ends a slice, and deals the next hand. Returns true if a round began. */
+bool cpmu_sched_deal(struct cpmu_sched *sched);
+
+static inline unsigned int cpmu_sched_waiting(const struct cpmu_sched *sched)
+{
+	return sched->nr_piled[0] + sched->nr_piled[1];
+}
+
+/* Whether dealing can change anything. */
+static inline bool cpmu_sched_rotates(const struct cpmu_sched *sched)
+{
+	return cpmu_sched_waiting(sched) &&
+	       (sched->usable & ~sched->held ||
+		(sched->favoured && !sched->favoured->demoted));
+}
+
+static inline void cpmu_sched_pile(struct cpmu_sched *sched,
+				   struct cpmu_group *group)
+{
+	u32 position = sched->nr_piled[group->pile]++;
+
+	sched->piles[group->pile][position] = group;
+	group->position = position;
+}
+
+static inline void cpmu_sched_unpile(struct cpmu_sched *sched,
+				     struct cpmu_group *group)
+{
+	struct cpmu_group **pile = sched->piles[group->pile];
+	struct cpmu_group *last = pile[--sched->nr_piled[group->pile]];
+	u16 position = group->position;
+
+	pile[position] = last;
+	last->position = position;
+}
+
+/* Records that @group has @counters, and whether a deal leaves it there. */
+static inline void cpmu_sched_take(struct cpmu_sched *sched,
+				   struct cpmu_group *group, u32 counters)
+{
+	sched->free &= ~counters;
+	if (group->role == CPMU_ROLE_ROTATING)
+		return;
+	if (group->role == CPMU_ROLE_FAVOURED) {
+		if (group->demoted || sched->favoured)
+			return;
+		sched->favoured = group;
+	}
+	sched->held |= counters;
+}
+
+static inline void cpmu_sched_release(struct cpmu_sched *sched,
+				      struct cpmu_group *group, u32 counters)
+{
+	sched->free |= counters;
+	if (group->role == CPMU_ROLE_ROTATING)
+		return;
+	sched->held &= ~counters;
+	if (sched->favoured == group)
+		sched->favoured = NULL;
+}
+
+/* Between a pile's number and "owed a turn", in both directions. */
+static inline void cpmu_sched_translate_pile(const struct cpmu_sched *sched,
+					     struct cpmu_group *group)
+{
+	group->pile ^= sched->deck;
+}
+
+/*
+ * The short cuts for a context switch. They are for a known group that is not
+ * resident and has one member, which stays in it while it is away. The two that
+ * put it back where it was return false if that takes cpmu_sched_add().
+ */
+static inline bool cpmu_sched_return_on(struct cpmu_sched *sched,
+					struct cpmu_group *group,
+					struct cpmu_member *member)
+{
+	u32 bit = 1U << member->counter;
+
+	if (!(sched->free & sched->serves[member->kind] & bit) ||
+	    sched->nr_groups >= CPMU_MAX_GROUPS)
+		return false;
+	sched->nr_groups++;
+	sched->owner[member->counter] = member;
+	cpmu_sched_take(sched, group, bit);
+	cpmu_sched_translate_pile(sched, group);
+	return true;
+}
+
+static inline bool cpmu_sched_return_off(struct cpmu_sched *sched,
+					 struct cpmu_group *group)
+{
+	if (group->role == CPMU_ROLE_FIXED ||
+	    sched->nr_groups >= CPMU_MAX_GROUPS)
+		return false;
+	sched->nr_groups++;
+	cpmu_sched_translate_pile(sched, group);
+	cpmu_sched_pile(sched, group);
+	return true;
+}
+
+static inline void cpmu_sched_leave_on(struct cpmu_sched *sched,
+				       struct cpmu_group *group,
+				       struct cpmu_member *member)
+{
+	sched->nr_groups--;
+	cpmu_sched_release(sched, group, 1U << member->counter);
+	cpmu_sched_translate_pile(sched, group);
+}
+
+static inline void cpmu_sched_leave_off(struct cpmu_sched *sched,
+					struct cpmu_group *group)
+{
+	sched->nr_groups--;
+	cpmu_sched_unpile(sched, group);
+	cpmu_sched_translate_pile(sched, group);
+}
+
+/* Who has @counter, or NULL. */
+static inline struct cpmu_member *
+cpmu_sched_owner(const struct cpmu_sched *sched, unsigned int counter)
+{
+	return (sched->usable & ~sched->free) >> counter & 1 ?
+		       sched->owner[counter] :
+		       NULL;
+}
+
+/* Takes the lowest counter out of a set that is not empty. */
+static inline unsigned int cpmu_pop_counter(u32 *set)
+{
+	unsigned int counter = __builtin_ctz(*set);
+
+	*set &= *set - 1;
+	return counter;
+}
+
+#endif /* CPMU_CORE_SCHED_H */
