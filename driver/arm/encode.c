@@ -20,9 +20,9 @@
 #define PMCEID_HIGH_HALF 0x4000
 
 /* PMEVTYPER */
-#define COUNT_EL2 (1ULL << 27)
-#define SKIP_EL0 (1ULL << 30)
-#define SKIP_EL1 (1ULL << 31)
+#define COUNT_EL2 0x8000000ULL
+#define SKIP_EL0 0x40000000ULL
+#define SKIP_EL1 0x80000000ULL
 
 static bool has_pmuv3(const struct cpmu_arm_core *core)
 {
