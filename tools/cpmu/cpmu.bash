@@ -47,6 +47,8 @@ _cpmu() {
 	-e | --event) _cpmu_names generic software vendor alias ;;
 	-M | --metrics) extra=all _cpmu_names metric ;;
 	-p | --pid | -t | --tid) _pids ;;
+	-g | --group) _cpmu_items 'process thread cgroup' ;;
+	-s | --sort) extra='pid tid name cpu ipc' _cpmu_names generic ;;
 	-o | --output) _filedir ;;
 	*)
 		if [[ $cur == -* ]]; then

@@ -52,7 +52,8 @@ static int run_once(struct session *session)
 	/* Only now, so that a mistyped event leaves an older report alone. */
 	if (!options->output.file)
 		report_open(&options->output);
-	source->start(state);
+	if (source->start)
+		source->start(state);
 	run_start(&run);
 
 	last_ns = run.start_ns;
@@ -65,6 +66,8 @@ static int run_once(struct session *session)
 		last_ns += report.elapsed_ns;
 		if (options->interval_ns)
 			report.time_ns = last_ns - run.start_ns;
+		if (over && source->stop)
+			source->stop(state);
 		session->nr_events = source->read(state, &report);
 
 		if (!options->repeat)

@@ -13,6 +13,9 @@ struct stat_options {
 	char *events; /* -e, joined by commas, or NULL */
 	char *metrics; /* -M, likewise */
 	char *cgroups; /* -G, likewise */
+	char **functions; /* --function, in the order given */
+	size_t nr_functions;
+	bool children;
 	char **command; /* or NULL */
 	struct id_list processes; /* -p */
 	struct id_list threads; /* -t */
@@ -36,7 +39,9 @@ struct stat_source {
 	/* @child is the command, held before its exec, or 0. */
 	void *(*open)(const struct stat_options *options, const char *events,
 		      pid_t child);
+	/* These two may be NULL. stop() comes before the last read(). */
 	void (*start)(void *state);
+	void (*stop)(void *state);
 	/*
 	 * Sets the counts of @report to what was gained since the last call: for
 	 * each scope in turn, one for each event, in order. They are the

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "function/meter.h"
 #include "stat.h"
 #include "util.h"
 
@@ -23,6 +24,8 @@ static const char usage[] =
 	"  -C, --cpu LIST             on these CPUs, such as 0,2-3\n"
 	"  -G, --cgroup LIST          in one cgroup, or in one for each event\n"
 	"  -i, --no-inherit           not in new threads and children\n"
+	"      --function [FILE:]NAME only in calls of this function; repeatable\n"
+	"      --children             with --function, in all new child processes too\n"
 	"The report:\n"
 	"  -A, --no-aggr              a row for each CPU\n"
 	"      --per-thread           a row for each thread\n"
@@ -33,15 +36,19 @@ static const char usage[] =
 	"  -o, --output FILE          in FILE, not on standard error\n";
 
 enum {
-	OPTION_PER_THREAD = 256
+	OPTION_CHILDREN = 256,
+	OPTION_FUNCTION,
+	OPTION_PER_THREAD,
 };
 
 static const struct option long_options[] = {
 	{ "all-cpus", no_argument, NULL, 'a' },
 	{ "cgroup", required_argument, NULL, 'G' },
+	{ "children", no_argument, NULL, OPTION_CHILDREN },
 	{ "cpu", required_argument, NULL, 'C' },
 	{ "event", required_argument, NULL, 'e' },
 	{ "field-separator", required_argument, NULL, 'x' },
+	{ "function", required_argument, NULL, OPTION_FUNCTION },
 	{ "help", no_argument, NULL, 'h' },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
@@ -119,6 +126,15 @@ static void take_option(struct stat_options *options, int option)
 	case 'x':
 		set_separator(&options->output, optarg);
 		break;
+	case OPTION_CHILDREN:
+		options->children = true;
+		break;
+	case OPTION_FUNCTION:
+		options->functions = resized(options->functions,
+					     options->nr_functions + 1,
+					     sizeof(*options->functions));
+		options->functions[options->nr_functions++] = trimmed(optarg);
+		break;
 	case OPTION_PER_THREAD:
 		options->per_thread = true;
 		break;
@@ -140,6 +156,8 @@ static void check_combination(const struct stat_options *options, bool on_cpus)
 		die("--per-thread does not go with -A, -C or -G");
 	if (options->per_thread && !on_tasks && !on_cpus)
 		die("--per-thread needs -p, -t or -a");
+	if (options->children && !options->nr_functions)
+		die("--children needs --function");
 	if (options->repeat && !options->command)
 		die("-r needs a command to repeat");
 	if (options->repeat && (options->interval_ns || options->per_thread))
@@ -203,6 +221,8 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 	options->subject = describe_target(options, on_cpus);
 	if (on_cpus && !options->cpus.count)
 		target_online_cpus(&options->cpus);
+	if (options->nr_functions)
+		meter_select(options);
 }
 
 void stat_free_options(struct stat_options *options)
@@ -210,6 +230,7 @@ void stat_free_options(struct stat_options *options)
 	free(options->events);
 	free(options->metrics);
 	free(options->cgroups);
+	free(options->functions);
 	free(options->subject);
 	id_list_free(&options->processes);
 	id_list_free(&options->threads);

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "bank.h"
+
+#include <stdlib.h>
+
+#include "../util.h"
+
+void bank_load(struct bank *bank, struct program *program)
+{
+	int nr_cpus = libbpf_num_possible_cpus();
+
+	*bank = (struct bank){ .program = program };
+	program_check(program, nr_cpus, "count the CPUs");
+	bpf_map__set_max_entries(program_map(program, "counters"),
+				 nr_cpus * MAX_COUNTERS);
+	program_load(program);
+}
+
+static struct cpmu_set *create_set(const char *events)
+{
+	struct cpmu_error error;
+	struct cpmu_set *set = cpmu_create(events, CPMU_UNROTATED, &error);
+
+	if (!set)
+		die("%s", error.text);
+	return set;
+}
+
+static bool is_supported(const struct cpmu_set *set, size_t event)
+{
+	return cpmu_get(set, event)->status != CPMU_NOT_SUPPORTED;
+}
+
+static size_t supported_before(const struct cpmu_set *set, size_t end)
+{
+	size_t count = 0;
+
+	for (size_t event = 0; event < end; event++)
+		count += is_supported(set, event);
+	return count;
+}
+
+static size_t count_fitting(const char *events)
+{
+	struct cpmu_error error;
+	int count = cpmu_fit(events, &error);
+
+	if (count < 0)
+		die("%s", error.text);
+	return count;
+}
+
+char *bank_choose_events(const char *const *candidates)
+{
+	char *all = NULL, *chosen = NULL;
+	struct cpmu_set *set;
+	size_t fitting;
+
+	for (size_t i = 0; candidates[i]; i++)
+		append_item(&all, candidates[i]);
+	set = create_set(all);
+	fitting = count_fitting(all);
+	for (size_t i = 0; i < fitting; i++) {
+		if (is_supported(set, i))
+			append_item(&chosen, candidates[i]);
+	}
+	cpmu_close(set);
+	if (!chosen)
+		return all; /* to be refused, with the reason */
+	free(all);
+	return chosen;
+}
+
+static void refuse_unless_all_fit(const struct bank *bank)
+{
+	const struct cpmu_set *set = bank->set;
+	const char *feature = bank->program->feature;
+	size_t wanted = supported_before(set, cpmu_size(set)), fitting;
+	char holders[512] = "";
+
+	fitting = supported_before(set, count_fitting(bank->events));
+	if (wanted > MAX_COUNTERS && fitting >= MAX_COUNTERS)
+		die("%s does not rotate events, and only %d of these %zu fit: that is the most it takes",
+		    feature, MAX_COUNTERS, wanted);
+	if (fitting < wanted) {
+		cpmu_capacity(holders, sizeof(holders), NULL);
+		die("%s does not rotate events, and only %zu of these %zu fit: %s",
+		    feature, fitting, wanted, holders);
+	}
+}
+
+int bank_slot(const struct bank *bank, size_t event)
+{
+	if (!is_supported(bank->set, event))
+		return NO_SLOT;
+	return (int)supported_before(bank->set, event);
+}
+
+static void hand_over(const struct bank *bank, size_t target)
+{
+	int map = bpf_map__fd(program_map(bank->program, "counters"));
+	__u32 place = bank->cpus.ids[target] * MAX_COUNTERS;
+
+	for (size_t event = 0; event < cpmu_size(bank->set); event++) {
+		int fd = cpmu_fd(bank->set, target, event);
+
+		if (!is_supported(bank->set, event))
+			continue;
+		program_check(bank->program,
+			      bpf_map_update_elem(map, &place, &fd, BPF_ANY),
+			      "give the counters to BPF");
+		place++;
+	}
+}
+
+static void start(struct bank *bank)
+{
+	struct cpmu_set *set = bank->set;
+	struct cpmu_error error;
+	__u32 nr_counters;
+
+	target_online_cpus(&bank->cpus);
+	for (size_t i = 0; i < bank->cpus.count; i++) {
+		if (cpmu_attach(set, -1, bank->cpus.ids[i], &error) < 0)
+			die("%s", error.text);
+	}
+	if (cpmu_start(set, &error))
+		die("%s", error.text);
+	nr_counters = supported_before(set, cpmu_size(set));
+	if (!nr_counters)
+		die("this CPU has none of these events: %s", bank->events);
+	program_set(bank->program, ".data.counters", &nr_counters,
+		    sizeof(nr_counters));
+	for (size_t i = 0; i < bank->cpus.count; i++)
+		hand_over(bank, i);
+	bank_check(bank);
+}
+
+static void refuse_if_nowhere_counting(const struct bank *bank)
+{
+	for (size_t i = 0; i < bank->cpus.count; i++) {
+		if (bank_status(bank, bank->cpus.ids[i]) != CPMU_NOT_COUNTED)
+			return;
+	}
+	die("%s does not rotate events, and other pinned events leave no room for %s on any CPU",
+	    bank->program->feature, bank->events);
+}
+
+void bank_open(struct bank *bank, const char *events)
+{
+	bank->events = formatted("%s", events);
+	bank->set = create_set(bank->events);
+	refuse_unless_all_fit(bank);
+	start(bank);
+	refuse_if_nowhere_counting(bank);
+}
+
+static void stop(struct bank *bank)
+{
+	const struct bpf_map *map = program_map(bank->program, "counters");
+
+	/* The map would keep the events, and so their counters. */
+	for (__u32 place = 0; place < bpf_map__max_entries(map); place++)
+		bpf_map_delete_elem(bpf_map__fd(map), &place);
+	cpmu_stop(bank->set, NULL);
+	cpmu_close(bank->set);
+	id_list_free(&bank->cpus);
+	bank->cpus = (struct id_list){};
+}
+
+void bank_renew(struct bank *bank)
+{
+	stop(bank);
+	bank->set = create_set(bank->events);
+	start(bank);
+}
+
+void bank_close(struct bank *bank)
+{
+	stop(bank);
+	free(bank->events);
+}
+
+void bank_check(struct bank *bank)
+{
+	struct cpmu_error error;
+
+	cpmu_next_interval(bank->set);
+	if (cpmu_read(bank->set, &error))
+		die("%s", error.text);
+}
+
+enum cpmu_status bank_status(const struct bank *bank, int cpu)
+{
+	size_t event = 0;
+
+	/* The events are one group, so any that is open speaks for all. */
+	while (!is_supported(bank->set, event))
+		event++;
+	for (size_t i = 0; i < bank->cpus.count; i++) {
+		if (bank->cpus.ids[i] == cpu)
+			return cpmu_get_target(bank->set, i, event)->status;
+	}
+	return CPMU_NOT_COUNTED;
+}
