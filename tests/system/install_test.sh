@@ -16,22 +16,22 @@ clone_builds() {
 	"${git[@]}" -c user.name=test -c user.email=test commit -qm Snapshot
 	make_root
 	git clone -q "file://$work/origin.git" root/root/clone
-	in_root 'make -C clone -j2 tools'
+	in_root 'make -s -C clone -j2 tools'
 }
 
 destdir_and_prefix_are_honoured() {
 	local where='DESTDIR="/tmp/a stage" PREFIX=/opt/pmu' stage='root/tmp/a stage'
 
-	in_root "make -C clone install $where"
+	in_root "make -s -C clone install $where"
 	ls "$stage"/opt/pmu/{bin/cpmu,include/{cpmu,custom_pmu}.h,lib/libcpmu.{a,so}} \
 		"$stage/usr/src/custom_pmu-$VERSION"/{Kbuild,dkms.conf}
 	nothing_is_left
-	in_root "make -C clone uninstall $where"
+	in_root "make -s -C clone uninstall $where"
 	same "$(find "$stage" ! -type d)" ''
 }
 
 missing_headers_are_named() {
-	expect 2 in_root 'make -C clone install'
+	expect 2 in_root 'make -s -C clone install'
 	grep -q 'has its headers installed' err
 }
 
@@ -43,7 +43,7 @@ installing_builds_the_module() {
 	in_root "cp -r /usr/src/custom_pmu-{$VERSION,0.0.1}
 		sed -i 's/\"$VERSION\"/\"0.0.1\"/' /usr/src/custom_pmu-0.0.1/dkms.conf
 		dkms add custom_pmu/0.0.1
-		make -C clone install"
+		make -s -C clone install"
 	versions_agree 6.12
 	same "$(in_root 'dkms status' | wc -l)" 1
 	same "$(git -C root/root/clone status --porcelain)" ''
@@ -59,7 +59,7 @@ installed_files_count() {
 }
 
 uninstalling_removes_everything() {
-	in_root 'make -C clone uninstall'
+	in_root 'make -s -C clone uninstall'
 	nothing_is_left
 }
 

@@ -21,7 +21,7 @@ run_cases() {
 	for name; do
 		(
 			set -E
-			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
 			"$name"
 		) >"$work/case.log" 2>&1 &
 		if wait $!; then

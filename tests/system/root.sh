@@ -7,7 +7,8 @@ VERSION=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")
 
 # The build dependencies are the declared ones, which puts that list to the test.
 root_packages() {
-	echo dkms g++
+	# The kernel's headers depend on pahole; DKMS signs with openssl.
+	echo dkms g++ pahole openssl
 	sed -n '/^Build-Depends:/,/[^,]$/{s/.*://; s/,//; p}' \
 		"$TOP/packaging/debian/control" | grep -v -e debhelper -e dh-sequence
 }

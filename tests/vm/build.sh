@@ -111,7 +111,6 @@ tools_root() {
 }
 
 tools_build() {
-	[[ -e $TOP/tools/Makefile ]] || return 0
 	say "building cpmu ($1)"
 	cross_environment "$1"
 	make -s -j"$(nproc)" -C "$TOP/tools" O="$OBJECTS" ARCH="$1" CC="$CC" \
