@@ -81,5 +81,8 @@ default_cpu() {
 
 # kernel_trouble: copy the lines of a kernel log that fail a run, or fail.
 kernel_trouble() {
-	grep -aE 'WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call [Tt]race:|UBSAN:|NMI received for unknown|hard LOCKUP|detected stall|blocked for more than|nobody cared|suspected memory leak'
+	grep -aE -e '\] WARNING:|BUG:|kernel BUG|Oops|Kernel panic|UBSAN:' \
+		-e 'Call [Tt]race:|NMI received for unknown|hard LOCKUP' \
+		-e 'detected stall|blocked for more than|nobody cared' \
+		-e 'suspected memory leak'
 }
