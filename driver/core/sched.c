@@ -56,6 +56,15 @@ static u32 rotating_counters(const struct cpmu_sched *sched)
 	return sched->usable & ~sched->free & ~sched->held;
 }
 
+/* The counters of @set that suit @member best. */
+static u32 choice_for(const struct cpmu_sched *sched,
+		      const struct cpmu_member *member, u32 set)
+{
+	u32 own_kind = set & sched->of_kind[member->kind];
+
+	return own_kind ? own_kind : set & sched->serves[member->kind];
+}
+
 /* A member gets the counter that it had if it can: that saves a write. */
 static void place(struct cpmu_sched *sched, struct cpmu_group *group)
 {
@@ -63,11 +72,8 @@ static void place(struct cpmu_sched *sched, struct cpmu_group *group)
 	u32 taken = 0;
 
 	for (member = group->members; member; member = member->next) {
-		u32 free = sched->free & ~taken;
-		u32 choice = free & sched->of_kind[member->kind];
+		u32 choice = choice_for(sched, member, sched->free & ~taken);
 
-		if (!choice)
-			choice = free & sched->serves[member->kind];
 		if (!(choice >> member->counter & 1))
 			member->counter = cpmu_pop_counter(&choice);
 		sched->owner[member->counter] = member;
@@ -84,9 +90,9 @@ static bool reclaim(struct cpmu_sched *sched, struct cpmu_group *group)
 	u32 taken = 0;
 
 	for (member = group->members; member; member = member->next) {
-		u32 free = sched->free & ~taken & sched->serves[member->kind];
+		u32 choice = choice_for(sched, member, sched->free & ~taken);
 
-		if (!(free >> member->counter & 1))
+		if (!(choice >> member->counter & 1))
 			return false;
 		taken |= 1U << member->counter;
 	}
@@ -194,12 +200,11 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 /* Takes the cycle counter if there is one, even if another is free. */
 static bool add_favoured(struct cpmu_sched *sched, struct cpmu_group *group)
 {
-	u32 unheld = sched->usable & ~sched->held;
-	u32 choice = unheld & sched->of_kind[group->members->kind];
+	u32 choice =
+		choice_for(sched, group->members, sched->usable & ~sched->held);
+	struct cpmu_member *owner;
 	unsigned int counter;
 
-	if (!choice)
-		choice = unheld & sched->serves[group->members->kind];
 	if (!choice)
 		return false;
 	if (choice & sched->free)
@@ -210,9 +215,12 @@ static bool add_favoured(struct cpmu_sched *sched, struct cpmu_group *group)
 		group->demoted = true;
 		return false;
 	}
-	if (cpmu_sched_owner(sched, counter))
-		evict(sched, sched->owner[counter]->group);
+	owner = cpmu_sched_owner(sched, counter);
+	if (owner)
+		evict(sched, owner->group);
 	place(sched, group);
+	if (owner && force_in(sched, owner->group, 0))
+		cpmu_sched_unpile(sched, owner->group);
 	return true;
 }
 
@@ -337,10 +345,33 @@ static void set_kind(struct cpmu_sched *sched, unsigned int counter, int kind)
 	sched->free = (sched->free | bit) & sched->usable;
 }
 
+/* Frees the general counter of a group that had to do without. */
+static void use_cycle_counter(struct cpmu_sched *sched)
+{
+	u32 owned = sched->of_kind[CPMU_KIND_GENERAL] & ~sched->free;
+	struct cpmu_group *group = NULL;
+
+	while (owned) {
+		struct cpmu_member *member =
+			sched->owner[cpmu_pop_counter(&owned)];
+
+		if (member->kind == CPMU_KIND_CYCLES &&
+		    (!group || member->group == sched->favoured))
+			group = member->group;
+	}
+	if (!group)
+		return;
+	lift(sched, group);
+	place(sched, group);
+	sched->moved = true;
+}
+
 void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
 			    enum cpmu_kind kind)
 {
 	set_kind(sched, counter, kind);
+	if (kind == CPMU_KIND_CYCLES)
+		use_cycle_counter(sched);
 	cpmu_sched_fill(sched, false);
 }
 

@@ -132,7 +132,7 @@ static inline bool cpmu_sched_return_on(struct cpmu_sched *sched,
 {
 	u32 bit = 1U << member->counter;
 
-	if (!(sched->free & sched->serves[member->kind] & bit) ||
+	if (!(sched->free & sched->of_kind[member->kind] & bit) ||
 	    sched->nr_groups >= CPMU_MAX_GROUPS)
 		return false;
 	sched->nr_groups++;
