@@ -57,5 +57,5 @@ purging_removes_everything() {
 
 run_cases packages_build lintian_is_content installing_builds_the_module \
 	programs_build_against_it new_kernel_gets_the_module \
-	installed_files_count old_kernel_is_skipped \
+	module_is_signed installed_files_count old_kernel_is_skipped \
 	other_architecture_is_skipped purging_removes_everything

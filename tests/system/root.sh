@@ -91,6 +91,10 @@ programs_build_against_it() {
 	done'
 }
 
+module_is_signed() {
+	in_root "modinfo -F signer $(installed_module 6.12)" | grep DKMS
+}
+
 # module_counts SERIES: boot with the files that were installed.
 module_counts() {
 	expect 0 "$TOP/tests/vm/run" --arch "$HOST_ARCH" --kernel "$1" --icount \
