@@ -38,8 +38,8 @@ make_root() {
 # in_root COMMAND: run a shell command as its root user, with no network.
 in_root() {
 	bwrap --unshare-all --uid 0 --gid 0 --cap-add ALL --die-with-parent \
-		--bind "$work/root" / --dev /dev --proc /proc \
-		--ro-bind "$CACHE/kernels" "$CACHE/kernels" --ro-bind "$work" /mnt \
+		--bind "$PWD/root" / --dev /dev --proc /proc \
+		--ro-bind "$CACHE/kernels" "$CACHE/kernels" --ro-bind "$PWD" /mnt \
 		--clearenv --setenv HOME /root --chdir /root \
 		--setenv PATH /usr/local/bin:/usr/sbin:/usr/bin \
 		bash -euo pipefail -c "$1"

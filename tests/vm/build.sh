@@ -89,7 +89,8 @@ module_build() {
 	done
 	[[ $kernel == */* ]] || make=(with_toolchain "$kernel" "${make[@]}")
 	"${make[@]}" 2>&1 | sed "s|$OBJECTS/||g"
-	cp "$OBJECTS/custom_pmu.ko" .
+	cp "$OBJECTS/custom_pmu.ko" custom_pmu.debug
+	"$(triplet "$arch")-objcopy" --strip-debug custom_pmu.debug custom_pmu.ko
 }
 
 # cross_environment ARCH: export the variables that build for a guest.
@@ -115,9 +116,4 @@ tools_build() {
 	cross_environment "$1"
 	make -s -j"$(nproc)" -C "$TOP/tools" O="$OBJECTS" ARCH="$1" CC="$CC" \
 		AR="$AR" WERROR=1 DESTDIR="$PWD" PREFIX=/usr install
-}
-
-# install_module FILE ARCH TARGET: copy a module, less its debug information.
-install_module() {
-	"$(triplet "$2")-objcopy" --strip-debug "$1" "$3"
 }
