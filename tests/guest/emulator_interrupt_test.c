@@ -18,6 +18,7 @@
 struct sample {
 	struct perf_event_header header;
 	uint64_t ip;
+	struct reading reading;
 };
 
 static struct perf_event_mmap_page *ring;
@@ -31,7 +32,7 @@ static int open_sampler(uint64_t event, uint64_t period)
 	pin(0);
 	lift_sample_limits();
 	attr.sample_period = period;
-	attr.sample_type = PERF_SAMPLE_IP;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_READ;
 	fd = event_open(attr, 0, -1, -1);
 	ring = mmap(NULL, (size_t)(1 + RING_PAGES) * PAGE,
 		    PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -61,8 +62,10 @@ TEST(an_overflow_interrupts_at_its_instruction)
 	open_sampler(EVENT_INSTRUCTIONS, PERIOD);
 	measure(run_straight, SAMPLES * PERIOD + PERIOD / 2);
 	check_eq(nr_samples(), SAMPLES);
-	for (int i = 1; i < SAMPLES; i++)
+	for (int i = 0; i < SAMPLES; i++) {
 		check_eq(samples[i].ip, samples[0].ip);
+		check_eq(samples[i].reading.count, (i + 1) * PERIOD);
+	}
 }
 
 static void call_kernel(uint64_t times)
@@ -78,6 +81,8 @@ TEST(a_filtered_counter_overflows_on_time)
 	measure(call_kernel, 20000);
 	check(nr_samples() > 100);
 	check_near(nr_samples(), exact_count(fd) / 997, 1);
+	for (int i = 0; i < 100; i++)
+		check_eq(samples[i].reading.count, (i + 1) * 997L);
 }
 
 TEST(skipped_instructions_interrupt_too)
