@@ -185,7 +185,7 @@ static char *describe_target(const struct stat_options *options, bool on_cpus)
 	append_ids(&text, "process ", &options->processes);
 	append_ids(&text, "thread ", &options->threads);
 	append_ids(&text, "CPU ", &options->cpus);
-	if (text || on_cpus)
+	if (text || on_cpus || !options->command)
 		return text ? text : formatted("all CPUs");
 
 	for (char **word = options->command; *word; word++) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "table.h"
 
-#include <libsmartcols.h>
+#include <libsmartcols/libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,6 @@ struct libscols_table *table_new(const struct table_column *columns,
 	struct libscols_table *table = checked(scols_new_table());
 
 	scols_table_enable_noheadings(table, true);
-	scols_table_enable_noencoding(table, true);
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	scols_table_set_column_separator(table, "  ");
 	for (size_t i = 0; i < count; i++) {
@@ -31,14 +30,18 @@ void table_add(struct libscols_table *table, const char *const *cells,
 	       const char *colour)
 {
 	struct libscols_line *line = checked(scols_table_new_line(table, NULL));
+	size_t count = scols_table_get_ncols(table);
 
-	for (size_t i = 0; i < scols_table_get_ncols(table); i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct libscols_column *column = scols_table_get_column(table,
 									i);
 
 		if (!cells[i] || !*cells[i])
 			continue;
 		scols_line_refer_data(line, i, text_printable(cells[i]));
+		/* Else it would escape our escapes, and without UTF-8 our sign. */
+		scols_column_set_safechars(column,
+					   i + 1 < count ? "\\" : "\\±");
 		scols_column_set_flags(column, scols_column_get_flags(column) &
 						       ~SCOLS_FL_HIDDEN);
 	}
@@ -60,7 +63,7 @@ void table_print(struct libscols_table *table, FILE *out)
 
 		while (length && line[length - 1] == ' ')
 			length--;
-		fprintf(out, "  %.*s\n", length, line);
+		fprintf(out, "%s%.*s\n", length ? "  " : "", length, line);
 	}
 	free(text);
 	scols_unref_table(table);

@@ -3,7 +3,7 @@
 #ifndef CPMU_TEXT_H
 #define CPMU_TEXT_H
 
-#include <json.h>
+#include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>

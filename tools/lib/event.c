@@ -98,23 +98,12 @@ static int sort_term(struct resolver *resolver, const struct cpmu_term *term)
 	return 0;
 }
 
-/* Improves on the lookup's failure, @code, where the mistake is a common one. */
-static int fail_name(struct resolver *resolver, int code)
+static bool names_kernel_pmu(const struct cpmu_spelling *spelling)
 {
-	struct cpmu_word head = resolver->spelling->head;
-	struct cpmu_word rest = head;
+	struct cpmu_word head = spelling->head;
 
-	if (resolver->spelling->has_slashes &&
-	    (cpmu_word_is(head, "cpu") || cpmu_word_strip(&rest, "armv")))
-		return fail_in(
-			resolver,
-			"'%.*s' is the kernel's PMU; write custom_pmu in its place",
-			CPMU_SHOW(head));
-	if (find_field(resolver->name) >= 0)
-		return fail_in(
-			resolver,
-			"a term goes between slashes, as in NAME/edge,usr/");
-	return code;
+	return spelling->has_slashes &&
+	       (cpmu_word_is(head, "cpu") || cpmu_word_strip(&head, "armv"));
 }
 
 static int resolve_name(struct resolver *resolver)
@@ -134,8 +123,12 @@ static int resolve_name(struct resolver *resolver)
 				      &resolver->entry, &event->absent,
 				      resolver->error);
 
+		if (ret && find_field(resolver->name) >= 0)
+			return fail_in(
+				resolver,
+				"a term goes between slashes, as in NAME/edge,usr/");
 		if (ret)
-			return fail_name(resolver, ret);
+			return ret;
 		event->config = resolver->entry ? resolver->entry->config : 0;
 		event->software = resolver->entry &&
 				  resolver->entry->source ==
@@ -218,6 +211,11 @@ int cpmu_event_resolve(const struct cpmu_machine *machine,
 				     .error = error };
 	int ret = 0;
 
+	if (names_kernel_pmu(spelling))
+		return fail_in(
+			&resolver,
+			"'%.*s' is the kernel's PMU; write custom_pmu in its place",
+			CPMU_SHOW(spelling->head));
 	if (!cpmu_word_is(spelling->head, CUSTOM_PMU_NAME))
 		resolver.name = spelling->head;
 	for (size_t i = 0; i < spelling->nr_terms && !ret; i++)

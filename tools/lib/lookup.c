@@ -20,8 +20,8 @@ struct suggestions {
 
 static void consider(struct suggestions *best, const char *name)
 {
-	unsigned int distance = cpmu_word_distance(best->typed, name);
 	unsigned int limit = 1 + best->typed.length / 4;
+	unsigned int distance = cpmu_word_distance(best->typed, name, limit);
 	int place = 0;
 
 	if (distance > limit) {

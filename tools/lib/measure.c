@@ -197,7 +197,7 @@ struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 						    CPMU_NOT_SUPPORTED,
 						    CPMU_LACKING);
 		}
-		if (!ret && group.nr_fds)
+		if (!ret && request.count && group.nr_fds)
 			ret = run_pass(&group, request.count, trial, values,
 				       error);
 		cpmu_group_close(&group);

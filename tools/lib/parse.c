@@ -290,7 +290,9 @@ int cpmu_parse(const struct cpmu_machine *machine, const char *text,
 	if (ret)
 		return ret;
 	list->events = calloc(most_events(text), sizeof(*list->events));
-	ret = list->events ? parse_list(&parser) : cpmu_fail_memory(error);
+	if (!list->events)
+		return cpmu_fail_memory(error);
+	ret = parse_list(&parser);
 	if (ret)
 		cpmu_event_list_free(list);
 	return ret;

@@ -215,6 +215,7 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 
 	if (ret)
 		return ret;
+	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): never 0
 	target.groups = calloc(set->nr_spans, sizeof(*target.groups));
 	target.tallies = calloc(set->list.count, sizeof(*target.tallies));
 	if (!target.groups || !target.tallies || !make_room(set))

@@ -5,20 +5,6 @@
 /* No CPU runs this long without one cycle or instruction. */
 #define STALLED_NS 1000000
 
-const char *cpmu_status_name(enum cpmu_status status)
-{
-	switch (status) {
-	case CPMU_EXACT:
-		return "exact";
-	case CPMU_ESTIMATED:
-		return "estimated";
-	case CPMU_NOT_COUNTED:
-		return "not counted";
-	default:
-		return "not supported";
-	}
-}
-
 void cpmu_value_withhold(struct cpmu_value *value, enum cpmu_status status,
 			 const char *reason)
 {

@@ -81,13 +81,15 @@ bool cpmu_word_number(struct cpmu_word word, unsigned int base,
 }
 
 /* Levenshtein's distance, with a swap of neighbours as one slip. */
-unsigned int cpmu_word_distance(struct cpmu_word word, const char *text)
+unsigned int cpmu_word_distance(struct cpmu_word word, const char *text,
+				unsigned int limit)
 {
 	unsigned int rows[3][MAX_COMPARED + 1];
 	const char *typed = word.text;
 	size_t i;
 
-	if (word.length > MAX_COMPARED)
+	if (word.length > MAX_COMPARED || word.length > strlen(text) + limit ||
+	    strlen(text) > word.length + limit)
 		return UINT_MAX;
 	for (size_t j = 0; j <= word.length; j++)
 		rows[0][j] = j;

@@ -31,8 +31,9 @@ struct cpmu_word cpmu_word_split(struct cpmu_word *word, char separator);
 bool cpmu_word_number(struct cpmu_word word, unsigned int base,
 		      uint64_t *number);
 
-/* How many slips of the keyboard lie between the two. */
-unsigned int cpmu_word_distance(struct cpmu_word word, const char *text);
+/* How many slips of the keyboard part the two; past @limit, any larger number. */
+unsigned int cpmu_word_distance(struct cpmu_word word, const char *text,
+				unsigned int limit);
 
 /* Whether @word is a part of @text. */
 bool cpmu_word_within(struct cpmu_word word, const char *text);

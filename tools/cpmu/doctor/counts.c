@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../lib/group.h"
 #include "../target.h"
 #include "doctor.h"
 #include "loop.h"
@@ -132,7 +131,7 @@ static uint64_t count_with_kernel(uint64_t turns)
 					.pinned = 1,
 					.exclude_kernel = 1,
 					.exclude_hv = 1 };
-	int fd = cpmu_perf_open(&attr, 0, -1, -1, 0);
+	int fd = doctor_open_event(&attr, -1);
 	uint64_t count;
 
 	known_loop(turns);

@@ -3,6 +3,8 @@
 #ifndef CPMU_DOCTOR_H
 #define CPMU_DOCTOR_H
 
+#include <linux/perf_event.h>
+
 #include "../../lib/cpmu.h"
 #include "../util.h"
 
@@ -36,6 +38,9 @@ void doctor_fix(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 /* The remedy for a wrong count. */
 #define DOCTOR_REPORT_IT \
 	"report it, with the output of: sudo cpmu doctor --json"
+
+/* On the caller, for what libcpmu does not do: sampling, and other PMUs. */
+int doctor_open_event(struct perf_event_attr *attr, int cpu);
 
 void doctor_examine_system(struct doctor *doctor);
 void doctor_examine_counts(struct doctor *doctor);

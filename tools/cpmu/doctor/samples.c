@@ -8,9 +8,9 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../../lib/group.h"
 #include "doctor.h"
 #include "loop.h"
 
@@ -32,6 +32,12 @@ struct sample {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 };
+
+int doctor_open_event(struct perf_event_attr *attr, int cpu)
+{
+	attr->size = sizeof(*attr);
+	return syscall(SYS_perf_event_open, attr, 0, cpu, -1, 0);
+}
 
 static void *work(void *argument)
 {
@@ -108,7 +114,7 @@ void doctor_examine_samples(struct doctor *doctor, uint64_t config)
 		.exclude_hv = 1,
 	};
 	size_t size = (1 + 2) * sysconf(_SC_PAGESIZE);
-	int fd = cpmu_perf_open(&attr, 0, doctor->cpu, -1, 0);
+	int fd = doctor_open_event(&attr, doctor->cpu);
 	void *page = fd < 0 ? MAP_FAILED :
 			      mmap(NULL, size, PROT_READ | PROT_WRITE,
 				   MAP_SHARED, fd, 0);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// with: tools/cpmu/report.c tools/cpmu/report_csv.c tools/cpmu/report_json.c
+// with: tools/cpmu/report_table.c tools/cpmu/table.c tools/cpmu/text.c
+// with: tools/cpmu/util.c tools/lib/status.c -ljson-c
+// with: -lsmartcols
+/* The three formats of cpmu stat. */
+#include <locale.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cpmu/report.h"
+#include "tools/cpmu/text.h"
+#include "tools/cpmu/util.h"
+
+#include <cmocka.h>
+
+#define HEADER                                                                                     \
+	"value,unit,name,time_running,percent_running,status,ci95_low,ci95_high,raw,time_enabled," \
+	"kind,time_ns,cpu,thread,comm,cgroup,function,calls,unreturned,per_call,runs,min,max,deviation,reason,note\n"
+
+#define HOSTILE "=a,\"b\"\n\033[2J\xc2\x9b\xff\xc3\xa9"
+
+static struct report_count counts[] = {
+	{ .value = { "cycles", "", CPMU_EXACT, true, false, 1234567, 0, 0,
+		     1234567, 10, 10 } },
+	{ .value = { "branches", "", CPMU_ESTIMATED, true, true, 2000, 1991,
+		     2009, 1000, 10, 5, NULL, "taken only" } },
+	{ .value = { "brief", "", CPMU_ESTIMATED, true, false, 30, 0, 0, 10, 3,
+		     1, "too few slices" } },
+	{ .value = { "stalls", "", CPMU_NOT_SUPPORTED, .reason = "lacking" } },
+};
+
+static struct report_metric rate = { .name = "rate",
+				     .unit = "%",
+				     .status = CPMU_ESTIMATED,
+				     .has_value = true,
+				     .has_interval = true,
+				     .value = 1.5,
+				     .low = 1.25,
+				     .high = 1.75,
+				     .note = "taken only" };
+
+static const struct report ordinary = { .subject = "'true'",
+					.elapsed_ns = 1500000,
+					.counts = counts,
+					.nr_counts = ARRAY_SIZE(counts),
+					.metrics = &rate,
+					.nr_metrics = 1 };
+
+static struct report_count hostile_count = {
+	.scope = { .thread = 7, .comm = HOSTILE },
+	.value = { HOSTILE, "", CPMU_EXACT, true, .count = UINT64_MAX },
+};
+
+static const struct report hostile = { .subject = HOSTILE,
+				       .counts = &hostile_count,
+				       .nr_counts = 1 };
+
+static const char *render(const struct report *report,
+			  enum report_format format, const char *separator)
+{
+	struct report_output output = { .format = format,
+					.separator = separator };
+	const char *lasting;
+	char *text;
+	size_t size;
+
+	output.file = open_memstream(&text, &size);
+	report_print(&output, report);
+	report_close(&output);
+	lasting = interned(text);
+	free(text);
+	return lasting;
+}
+
+static void test_table(void **state)
+{
+	assert_string_equal(
+		render(&ordinary, REPORT_TABLE, NULL),
+		"\n"
+		"Counts for 'true':\n"
+		"\n"
+		"         1,234,567     cycles    exact\n"
+		"            ~2,000     branches  ± 0.45% (counted 50% of the time)\n"
+		"               ~30     brief     too few slices (counted 33% of the time)\n"
+		"     not supported     stalls    lacking\n"
+		"\n"
+		"             ~1.50  %  rate      ± 17%\n"
+		"\n"
+		"  0.001500 seconds elapsed\n"
+		"  branches, rate: taken only\n"
+		"\n");
+}
+
+static void test_csv(void **state)
+{
+	assert_string_equal(
+		render(&ordinary, REPORT_CSV, ","), HEADER
+		"1234567,,cycles,10,100,exact,,,1234567,10,event,,,,,,,,,,,,,,,\n"
+		"2000,,branches,5,50,estimated,1991,2009,1000,10,event,,,,,,,,,,,,,,,taken only\n"
+		"30,,brief,1,33.33,estimated,,,10,3,event,,,,,,,,,,,,,,too few slices,\n"
+		",,stalls,0,,not supported,,,0,0,event,,,,,,,,,,,,,,lacking,\n"
+		"1.5,%,rate,,,estimated,1.25,1.75,,,metric,,,,,,,,,,,,,,,taken only\n");
+	/* A field that holds the separator is quoted, whatever that is. */
+	assert_non_null(strstr(render(&ordinary, REPORT_CSV, "."),
+			       "\n\"1.5\".%."));
+}
+
+static void expect_json(const char *text, const char *pointer,
+			const char *expected)
+{
+	json_object *root = json_tokener_parse(text), *value;
+
+	assert_non_null(root);
+	assert_int_equal(json_pointer_get(root, pointer, &value), 0);
+	assert_string_equal(value ? json_object_get_string(value) : "null",
+			    expected);
+	json_object_put(root);
+}
+
+static void test_json(void **state)
+{
+	const char *text = render(&ordinary, REPORT_JSON, NULL);
+
+	assert_string_equal(strchr(text, '\n'), "\n");
+	expect_json(text, "/schema", "1");
+	expect_json(
+		text, "/events/0",
+		"{ \"name\": \"cycles\", \"status\": \"exact\", \"count\": 1234567, \"raw\": 1234567, \"time_enabled\": 10, \"time_running\": 10, \"ci95\": null, \"reason\": null, \"unit\": \"\", \"note\": null }");
+	expect_json(text, "/events/1/ci95", "[ 1991, 2009 ]");
+	expect_json(text, "/events/2/ci95", "null");
+	expect_json(text, "/events/3/count", "null");
+	expect_json(text, "/events/3/reason", "lacking");
+	expect_json(text, "/metrics/0/value", "1.5");
+	expect_json(text, "/metrics/0/ci95", "[ 1.25, 1.75 ]");
+}
+
+static void test_hostile_names_stay_text(void **state)
+{
+	const char *ascii = render(&hostile, REPORT_TABLE, NULL);
+	const char *locale = setlocale(LC_CTYPE, "C.UTF-8");
+	const char *table = render(&hostile, REPORT_TABLE, NULL);
+	const char *csv = render(&hostile, REPORT_CSV, ",");
+	const char *json = render(&hostile, REPORT_JSON, NULL);
+
+	assert_non_null(locale);
+	assert_non_null(strstr(ascii, "\\xff\\xc3\\xa9-7  "));
+	assert_null(strpbrk(table, "\033\x9b\xff"));
+	assert_non_null(strstr(table, "\\x0a\\x1b[2J\\xc2\\x9b\\xffé-7  "));
+
+	assert_memory_equal(csv, HEADER, strlen(HEADER));
+	assert_string_equal(strchr(csv + strlen(HEADER), '\n'), "\n");
+	assert_non_null(strstr(
+		csv, ",\"'=a,\"\"b\"\"\\x0a\\x1b[2J\\xc2\\x9b\\xffé\","));
+
+	assert_null(strpbrk(json, "\033\xff"));
+	expect_json(json, "/events/0/comm", "=a,\"b\"\n\033[2J\xc2\x9b\\xffé");
+	expect_json(json, "/events/0/count", "18446744073709551615");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_table),
+		cmocka_unit_test(test_csv),
+		cmocka_unit_test(test_json),
+		cmocka_unit_test(test_hostile_names_stay_text),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
