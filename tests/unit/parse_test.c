@@ -297,7 +297,6 @@ static void test_mistakes_are_named(void **state)
 		{ "page-faults/edge/", "only AMD's" },
 		{ "cpu/cycles/", "the kernel's PMU" },
 		{ "LS_DISPATCH,usr", "between slashes" },
-		{ "LS_MABRESP_LCL_L2", "several events" },
 	};
 
 	for (size_t i = 0; i < sizeof(mistakes) / sizeof(*mistakes); i++)

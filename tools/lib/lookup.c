@@ -110,26 +110,6 @@ static const char *mask_name(const struct cpmu_entry *entry)
 	return dot ? dot + 1 : NULL;
 }
 
-/* hwpmc gives the masks of several events the same names. */
-static int check_unique(const struct cpmu_machine *machine,
-			const struct cpmu_entry *entry,
-			struct cpmu_error *error)
-{
-	const struct cpmu_entry *other;
-
-	for (other = entry + 1; other->name; other++) {
-		if (other->config != entry->config &&
-		    cpmu_word_is(cpmu_word(entry->other_name),
-				 other->other_name) &&
-		    cpmu_entry_usable(machine, other))
-			return cpmu_fail(
-				error, CPMU_ERROR_INVALID,
-				"'%s' is a mask of several events: write EVENT/mask=%s/",
-				entry->other_name, entry->other_name);
-	}
-	return 0;
-}
-
 int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
 		const struct cpmu_entry **entry, const char **lacking,
 		struct cpmu_error *error)
@@ -148,10 +128,9 @@ int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
 	}
 
 	for (row = cpmu_entries; row->name; row++) {
-		bool ours = cpmu_word_is(name, row->name) ||
-			    cpmu_word_is(name, cpmu_entry_short_name(row));
-
-		if (!ours && !cpmu_word_is(name, row->other_name))
+		if (!cpmu_word_is(name, row->name) &&
+		    !cpmu_word_is(name, cpmu_entry_short_name(row)) &&
+		    !cpmu_word_is(name, row->other_name))
 			continue;
 		if (!cpmu_entry_usable(machine, row)) {
 			*lacking = why_lacking(machine, row);
@@ -159,8 +138,6 @@ int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
 		}
 		*entry = row;
 		*lacking = NULL;
-		if (!ours && mask_name(row))
-			return check_unique(machine, row, error);
 		return 0;
 	}
 	return *lacking ? 0 : fail_unknown(machine, name, error);
