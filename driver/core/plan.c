@@ -57,8 +57,8 @@ bool cpmu_admit(struct cpmu_claim *claim, const struct cpmu_room *need,
 	unsigned int general = cpmu_general_need(need, capacity->cycles);
 	unsigned int pairs = need->of[CPMU_KIND_PAIR];
 	unsigned int all_pairs = larger(pairs, wish->pairs);
-	unsigned int all_general =
-		all_pairs ? larger(general, wish->general) : general;
+	unsigned int all_general = all_pairs ? larger(general, wish->general) :
+					       general;
 
 	if (all_general + 2 * all_pairs > capacity->counters)
 		return false;

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := custom_pmu.o
+
+backend-$(CONFIG_ARM64) := arm
+backend-$(CONFIG_X86_64) := amd
+
+custom_pmu-y := $(addprefix driver/, \
+	counter.o cpu.o enrol.o event.o lease.o main.o params.o pmu.o rotate.o \
+	sample.o selftest.o stock.o supply.o sysfs.o \
+	$(addprefix core/, frequency.o plan.o residual.o sched.o slice.o spread.o) \
+	$(addprefix $(backend-y)/, backend.o encode.o events.o))
+
+custom_pmu-$(CPMU_TEST_HOOKS) += driver/hooks.o
+ccflags-$(CPMU_TEST_HOOKS) += -DCPMU_TEST_HOOKS
+
+cpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
+ccflags-y += -DCPMU_VERSION='$(cpmu-version)'
+ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+
+# For compat.h: a change that stable kernels took has no version to test for.
+ccflags-y += $(shell grep -qs '^struct syscore {' \
+	$(srctree)/include/linux/syscore_ops.h && echo -DCPMU_HAVE_STRUCT_SYSCORE)

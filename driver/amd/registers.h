@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* AMD's registers, found through the lease's own fields. See backend.h. */
+#ifndef CPMU_AMD_REGISTERS_H
+#define CPMU_AMD_REGISTERS_H
+
+#include "../backend.h"
+#include "../compat.h"
+#include "encode.h"
+
+#define CPMU_AMD_HOST_GUEST (CPMU_AMD_CTL_HOST_ONLY | CPMU_AMD_CTL_GUEST_ONLY)
+
+/*
+ * The kernel's driver clears EN while it pauses its PMU, and HostOnly while SVM
+ * is off; a hypervisor may drop GuestOnly too.
+ */
+#define CPMU_AMD_NOT_OURS (CPMU_AMD_CTL_EN | CPMU_AMD_HOST_GUEST)
+
+/* With PerfCtrExtCore, which pairs need, CTL and CTR registers alternate. */
+#define CPMU_AMD_NEXT_COUNTER 2
+
+static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
+{
+	return native_read_pmc(lease->hw.event_base_rdpmc);
+}
+
+static __always_inline bool cpmu_amd_matches(const struct perf_event *lease,
+					     u64 ctl)
+{
+	return !((ctl ^ lease->hw.config) & ~CPMU_AMD_NOT_OURS);
+}
+
+static __always_inline bool cpmu_hw_intact(const struct perf_event *lease)
+{
+	return cpmu_amd_matches(lease, __rdmsr(lease->hw.config_base));
+}
+
+/* Only a pair is ever given the FLOPs event, so no lease changes its kind. */
+static inline bool cpmu_hw_can_count(const struct perf_event *lease,
+				     const struct cpmu_setting *setting)
+{
+	return true;
+}
+
+static inline void cpmu_hw_record(struct perf_event *lease,
+				  const struct cpmu_setting *setting)
+{
+	WRITE_ONCE(lease->hw.config, setting->selector);
+}
+
+static inline bool cpmu_hw_select(struct perf_event *lease,
+				  const struct cpmu_setting *old,
+				  const struct cpmu_setting *new)
+{
+	u64 ctl;
+
+	/* Only the kernel's driver knows whether to mask HostOnly. */
+	if ((old->selector ^ new->selector) & CPMU_AMD_HOST_GUEST)
+		return false;
+	ctl = __rdmsr(lease->hw.config_base);
+	if (!cpmu_amd_matches(lease, ctl))
+		return false;
+
+	cpmu_hw_record(lease, new);
+	ctl = (ctl & CPMU_AMD_NOT_OURS) | (new->selector & ~CPMU_AMD_NOT_OURS);
+	cpmu_wrmsr(lease->hw.config_base, ctl);
+	return true;
+}
+
+static inline void cpmu_hw_write(struct perf_event *lease, u64 value,
+				 unsigned int width)
+{
+	cpmu_wrmsr(lease->hw.event_base, value & GENMASK_ULL(width - 1, 0));
+
+	/* A pair overflows from bit 63, and the odd counter has the top bits. */
+	if (cpmu_amd_kind(lease->hw.config) == CPMU_KIND_PAIR)
+		cpmu_wrmsr(lease->hw.event_base + CPMU_AMD_NEXT_COUNTER,
+			   value >> width);
+}
+
+#endif /* CPMU_AMD_REGISTERS_H */

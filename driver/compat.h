@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that differs between kernel versions. The rest is written for the newest. */
+#ifndef CPMU_COMPAT_H
+#define CPMU_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/perf_event.h>
+#include <linux/syscore_ops.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "custom_pmu needs Linux 6.1 or later"
+#endif
+
+/* Until 6.2 a task has one context for all hardware PMUs. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define CPMU_CAP_SHARED_CONTEXT PERF_PMU_CAP_HETEROGENEOUS_CPUS
+
+static inline bool cpmu_context_would_be_ours(struct task_struct *task)
+{
+	return !rcu_access_pointer(task->perf_event_ctxp[perf_hw_context]);
+}
+#else
+#define CPMU_CAP_SHARED_CONTEXT 0
+
+static inline bool cpmu_context_would_be_ours(struct task_struct *task)
+{
+	return false;
+}
+#endif
+
+static inline u64 cpmu_attr_config3(const struct perf_event_attr *attr)
+{
+#ifdef PERF_ATTR_SIZE_VER8
+	return attr->config3;
+#else
+	return 0;
+#endif
+}
+
+static inline u64 cpmu_attr_config4(const struct perf_event_attr *attr)
+{
+#ifdef PERF_ATTR_SIZE_VER9
+	return attr->config4;
+#else
+	return 0;
+#endif
+}
+
+/* The work that acts on pending_disable has been apart since 6.11. */
+static inline struct irq_work *cpmu_disable_work(struct perf_event *event)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+	return &event->pending_irq;
+#else
+	return &event->pending_disable_irq;
+#endif
+}
+
+/* Until 6.12 arm_pmu's index 0 is the cycle counter, and n + 1 is counter n. */
+static inline int cpmu_arm_counter_number(int idx)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+	return (idx - 1) & 31;
+#else
+	return idx;
+#endif
+}
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+static inline void
+cpmu_hrtimer_setup(struct hrtimer *timer,
+		   enum hrtimer_restart (*function)(struct hrtimer *),
+		   clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#else
+#define cpmu_hrtimer_setup hrtimer_setup
+#endif
+
+#ifdef CONFIG_X86
+#include <asm/msr.h>
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#define cpmu_wrmsr(msr, value) native_wrmsrl(msr, value)
+#else
+#define cpmu_wrmsr(msr, value) native_wrmsrq(msr, value)
+#endif
+#endif
+
+/*
+ * An event's time is its cgroup's, or else its context's. Since 7.0 it leaves out
+ * mediated guests if the event does; none can run while we hold a lease.
+ */
+#ifdef CONFIG_CGROUP_PERF
+#define CPMU_CLOCK_OF(event, field)                                    \
+	(unlikely((event)->cgrp) ?                                     \
+		 READ_ONCE(this_cpu_ptr((event)->cgrp->info)->field) : \
+		 READ_ONCE((event)->ctx->field))
+#else
+#define CPMU_CLOCK_OF(event, field) READ_ONCE((event)->ctx->field)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+static __always_inline u64 cpmu_event_time(const struct perf_event *event)
+{
+	return CPMU_CLOCK_OF(event, time);
+}
+
+static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
+{
+	return CPMU_CLOCK_OF(event, timeoffset);
+}
+#else
+static __always_inline u64 cpmu_guest_time(const struct perf_event *event)
+{
+	return event->attr.exclude_guest ?
+		       CPMU_CLOCK_OF(event, timeguest.time) :
+		       0;
+}
+
+static __always_inline u64 cpmu_event_time(const struct perf_event *event)
+{
+	return CPMU_CLOCK_OF(event, time.time) - cpmu_guest_time(event);
+}
+
+static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
+{
+	return CPMU_CLOCK_OF(event, time.offset) - cpmu_guest_time(event);
+}
+#endif
+
+/* Stable kernels took struct syscore from 6.19, so Kbuild looks for it. */
+#ifdef CPMU_HAVE_STRUCT_SYSCORE
+#define CPMU_SYSCORE_ARGUMENT void *data
+#define CPMU_DEFINE_SYSCORE(name, on_suspend, on_resume) \
+	static const struct syscore_ops name##_ops = {   \
+		.suspend = (on_suspend),                 \
+		.resume = (on_resume),                   \
+	};                                               \
+	static struct syscore name = { .ops = &name##_ops }
+#else
+#define CPMU_SYSCORE_ARGUMENT void
+#define CPMU_DEFINE_SYSCORE(name, on_suspend, on_resume) \
+	static struct syscore_ops name = {               \
+		.suspend = (on_suspend),                 \
+		.resume = (on_resume),                   \
+	}
+#define register_syscore register_syscore_ops
+#define unregister_syscore unregister_syscore_ops
+#endif
+
+#endif /* CPMU_COMPAT_H */

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One CPU's leases, and the events that are on it. */
+#ifndef CPMU_CPU_H
+#define CPMU_CPU_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/percpu.h>
+
+#include "core/sched.h"
+#include "event.h"
+
+/*
+ * There is no lock: only the CPU itself touches this and its added events, with
+ * interrupts off. An NMI touches them only while @busy is clear, and then only
+ * the events that have a lease; whatever else it needs, it leaves to @repair.
+ *
+ * Other CPUs fill in a lease before it is attached and return it after it is
+ * detached, and may read @sched.usable.
+ */
+struct cpmu_cpu {
+	bool busy;
+	bool off_limits; /* not in lease_cpus */
+	bool foreign_selector; /* seen, and yet to be logged */
+	u32 slice_length;
+	u64 timer_due; /* by local_clock(), or 0 if the timer is not running */
+	u64 unmute_due; /* likewise */
+	struct cpmu_sched sched;
+	struct cpmu_lease leases[CPMU_MAX_COUNTERS];
+	struct hrtimer timer;
+	struct irq_work repair;
+};
+
+extern struct cpmu_cpu __percpu *cpmu_cpus;
+
+static __always_inline void cpmu_cpu_enter(struct cpmu_cpu *cpu)
+{
+	WRITE_ONCE(cpu->busy, true);
+	barrier();
+}
+
+static __always_inline void cpmu_cpu_leave(struct cpmu_cpu *cpu)
+{
+	barrier();
+	WRITE_ONCE(cpu->busy, false);
+}
+
+/* Has all leases looked at as soon as interrupts are on. From any context. */
+static inline void cpmu_cpu_ask_repair(struct cpmu_cpu *cpu)
+{
+	irq_work_queue(&cpu->repair);
+}
+
+/* These wait for the CPU, which must be online. */
+void cpmu_cpu_attach(int cpu, unsigned int slot);
+void cpmu_cpu_idle_spares(int cpu);
+
+/* Detaches @count of @slots, the unused ones first, and returns which. */
+u32 cpmu_cpu_detach(int cpu, u32 slots, unsigned int count);
+
+int cpmu_cpus_init(void);
+void cpmu_cpus_exit(void);
+
+#endif /* CPMU_CPU_H */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * perf's groups in the scheduler: add() and del() for any event. Both run between
+ * cpmu_cpu_enter() and cpmu_cpu_leave(), and @now is local_clock().
+ */
+#ifndef CPMU_ENROL_H
+#define CPMU_ENROL_H
+
+#include "cpu.h"
+
+int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
+void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
+
+/* After a task's group has left: for the groups that stay on the CPU. */
+void cpmu_serve_residents(struct cpmu_cpu *cpu, u64 now);
+
+#endif /* CPMU_ENROL_H */

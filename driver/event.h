@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Our side of a perf event. Each inherited child has its own. */
+#ifndef CPMU_EVENT_H
+#define CPMU_EVENT_H
+
+#include <linux/perf_event.h>
+#include <linux/refcount.h>
+
+#include "core/frequency.h"
+#include "core/plan.h"
+#include "core/residual.h"
+#include "core/spread.h"
+#include "core/times.h"
+#include "hooks.h"
+#include "lease.h"
+
+enum cpmu_mode {
+	CPMU_MODE_OFF, /* has no counter */
+	CPMU_MODE_BLIND, /* has one that cannot be trusted */
+	CPMU_MODE_MUTED, /* has one, but its group is throttled */
+	CPMU_MODE_COUNTING,
+	CPMU_MODE_SAMPLING,
+};
+
+/*
+ * From add() to del() an event belongs to its CPU: see struct cpmu_cpu. At other
+ * times the lock of its context hands it from one CPU to the next.
+ */
+struct cpmu_event {
+	struct perf_event *event;
+	struct cpmu_member member;
+	struct cpmu_group group; /* used while this event leads one */
+	struct cpmu_lease *lease; /* unless the mode is off */
+	struct cpmu_setting setting;
+	u64 mark; /* the lease's total when we last credited the event */
+	struct cpmu_times times;
+	u64 slice_end; /* in the event's time, or 0 */
+	u64 slice_count, slice_start; /* the start is in time running */
+	u8 mode;
+	bool added;
+	bool plain; /* can take the scheduler's short cuts */
+	bool samples;
+	bool hidden; /* its counter must not run during other tasks */
+	bool everywhere; /* every CPU has the event */
+	bool watched; /* has companions */
+	bool pins_context;
+
+	struct cpmu_setting parked; /* the same event, in no mode */
+	u64 muted_until; /* for the group that it leads, by local_clock() */
+	u64 muted_events;
+	struct cpmu_residual residual;
+	struct cpmu_alarm alarm;
+	struct cpmu_frequency frequency;
+	struct cpmu_spread spread;
+	u64 family_rate;
+
+	/* A companion's */
+	struct cpmu_event *subject;
+	u64 reported;
+
+	/* A group stays on its CPU when its leader is closed, in that struct. */
+	struct cpmu_event *leader;
+	refcount_t users;
+	struct cpmu_claim claim;
+	bool claimed;
+	struct cpmu_hook hook;
+};
+
+static inline struct cpmu_event *to_cpmu_event(const struct perf_event *event)
+{
+	return event->pmu_private;
+}
+
+static inline struct cpmu_event *cpmu_member_event(struct cpmu_member *member)
+{
+	return container_of(member, struct cpmu_event, member);
+}
+
+static inline struct cpmu_event *cpmu_group_event(struct cpmu_group *group)
+{
+	return container_of(group, struct cpmu_event, group);
+}
+
+/* The event that was opened. It outlives those that inherited from it. */
+static inline struct perf_event *cpmu_family(struct perf_event *event)
+{
+	return event->parent ?: event;
+}
+
+static inline bool cpmu_is_companion(const struct perf_event *event)
+{
+	return event->attr.config1;
+}
+
+/* Whether its time is running time. */
+static inline bool cpmu_event_is_on(const struct cpmu_event *ev)
+{
+	return ev->mode >= CPMU_MODE_COUNTING;
+}
+
+int cpmu_event_init(struct perf_event *event);
+
+int cpmu_event_cache_create(void);
+void cpmu_event_cache_destroy(void);
+
+#endif /* CPMU_EVENT_H */

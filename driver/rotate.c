@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A slice is measured in its events' time, so a context switch only pauses it.
+ * The timer is left running over a switch, and finds out when it fires.
+ */
+#include <linux/sched/clock.h>
+
+#include "core/slice.h"
+#include "counter.h"
+#include "rotate.h"
+
+/* So that a task makes progress between two interrupts. */
+#define MIN_DELAY (10 * NSEC_PER_USEC)
+
+static u32 hand_of(const struct cpmu_cpu *cpu)
+{
+	return cpu->sched.usable & ~cpu->sched.free & ~cpu->sched.held;
+}
+
+static struct cpmu_event *owner_of(struct cpmu_cpu *cpu, unsigned int slot)
+{
+	return cpmu_member_event(cpu->sched.owner[slot]);
+}
+
+/* A leader's add() takes counters for siblings that are yet to be added. */
+static struct cpmu_event *wanted_on(struct cpmu_cpu *cpu, unsigned int slot)
+{
+	if (cpu->sched.free & BIT(slot) || !owner_of(cpu, slot)->added)
+		return NULL;
+	return owner_of(cpu, slot);
+}
+
+/* One counter at a time, so that little happens while it counts for nobody. */
+static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
+{
+	struct cpmu_event *old = cpu->leases[slot].owner;
+	struct cpmu_event *new = wanted_on(cpu, slot);
+
+	if (old == new && (!old || old->mode == CPMU_MODE_BLIND))
+		return;
+	if (old == new && old->mode != CPMU_MODE_MUTED &&
+	    !cpmu_counter_muted(old, now))
+		return;
+
+	if (new &&new != old &&new->lease)
+		cpmu_counter_unload(cpu, new, now, true);
+	if (old) {
+		/* Evicted by the next add(): it has no time to go with a count. */
+		if (unlikely(old->mode == CPMU_MODE_COUNTING &&
+			     old->times.since ==
+				     now + cpmu_event_offset(old->event)))
+			old->mode = CPMU_MODE_BLIND;
+		cpmu_counter_unload(cpu, old, now, !new);
+	}
+	if (new)
+		cpmu_counter_load(cpu, new, now);
+}
+
+static void hand_over_all(struct cpmu_cpu *cpu, u64 now)
+{
+	u32 slots = cpu->sched.usable;
+
+	cpu->sched.moved = false;
+	cpu->unmute_due = 0;
+	while (slots)
+		hand_over(cpu, cpmu_pop_counter(&slots), now);
+}
+
+/* Returns 0 if the hand has no slice. */
+static u64 slice_end(struct cpmu_cpu *cpu, u64 now)
+{
+	u32 hand = hand_of(cpu);
+	s64 left = S64_MAX;
+
+	while (hand) {
+		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
+
+		if (ev->slice_end)
+			left = min_t(s64, left,
+				     ev->slice_end - now -
+					     cpmu_event_offset(ev->event));
+	}
+	return left == S64_MAX ? 0 : now + max_t(s64, left, 0);
+}
+
+static void set_slice_end(struct cpmu_cpu *cpu, u64 end)
+{
+	u32 hand = hand_of(cpu);
+
+	while (hand) {
+		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
+
+		ev->slice_end = end ? end + cpmu_event_offset(ev->event) : 0;
+	}
+}
+
+/* That of the youngest event. */
+static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
+{
+	u32 hand = hand_of(cpu);
+	u64 age = U64_MAX;
+
+	while (hand) {
+		struct perf_event *event =
+			owner_of(cpu, cpmu_pop_counter(&hand))->event;
+
+		age = min(age, event->total_time_enabled + now +
+				       cpmu_event_offset(event) -
+				       event->tstamp);
+	}
+	return age;
+}
+
+/* Returns when the new slice ends. */
+static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
+{
+	struct cpmu_event *watched[CPMU_MAX_COUNTERS];
+	unsigned int nr_watched = 0;
+	u32 hand = hand_of(cpu);
+
+	while (hand) {
+		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
+
+		cpmu_counter_verify(cpu, ev);
+		if (READ_ONCE(ev->watched))
+			watched[nr_watched++] = ev;
+	}
+
+	if (cpmu_sched_deal(&cpu->sched))
+		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
+						      age_of_hand(cpu, now));
+	hand_over_all(cpu, now);
+	set_slice_end(cpu, now + cpu->slice_length);
+
+	while (nr_watched)
+		cpmu_counter_end_slice(cpu, watched[--nr_watched], now);
+	return now + cpu->slice_length;
+}
+
+/* Returns when to look again, or 0. */
+static u64 rotate(struct cpmu_cpu *cpu, u64 now)
+{
+	u64 end = 0;
+
+	if (cpmu_sched_rotates(&cpu->sched)) {
+		end = slice_end(cpu, now);
+		if (end <= now + cpmu_slice_slack(cpu->slice_length))
+			end = next_slice(cpu, now);
+	}
+	if (cpmu_sched_rotates(&cpu->sched))
+		return end;
+	set_slice_end(cpu, 0);
+	return 0;
+}
+
+static u64 delay_until(u64 due, u64 now)
+{
+	return max_t(s64, due - now, MIN_DELAY);
+}
+
+static enum hrtimer_restart tick(struct hrtimer *timer)
+{
+	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
+	u64 now = local_clock(), due;
+
+	cpmu_cpu_enter(cpu);
+	due = rotate(cpu, now);
+	if (unlikely(cpu->unmute_due && cpu->unmute_due <= now)) {
+		cpmu_counters_verify(cpu);
+		hand_over_all(cpu, now);
+	}
+	due = min_not_zero(due, cpu->unmute_due);
+	cpu->timer_due = due;
+	cpmu_cpu_leave(cpu);
+
+	if (!due)
+		return HRTIMER_NORESTART;
+	hrtimer_set_expires(timer,
+			    ktime_add_ns(ktime_get(), delay_until(due, now)));
+	return HRTIMER_RESTART;
+}
+
+void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
+{
+	u64 due = 0;
+
+	if (cpmu_sched_rotates(&cpu->sched)) {
+		due = slice_end(cpu, now);
+		if (!due && !cpu->timer_due)
+			due = now + cpmu_slice_first(&cpu->sched.random);
+	}
+	due = min_not_zero(due, cpu->unmute_due);
+	if (!due || (cpu->timer_due && cpu->timer_due <= due))
+		return;
+
+	cpu->timer_due = due;
+	hrtimer_start(&cpu->timer, ns_to_ktime(delay_until(due, now)),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void cpmu_rotate_follow(struct cpmu_cpu *cpu, u64 now)
+{
+	cpmu_counters_verify(cpu);
+	hand_over_all(cpu, now);
+	cpmu_rotate_arm(cpu, now);
+}
+
+void cpmu_rotate_init(struct cpmu_cpu *cpu)
+{
+	cpmu_hrtimer_setup(&cpu->timer, tick, CLOCK_MONOTONIC,
+			   HRTIMER_MODE_REL_PINNED_HARD);
+}

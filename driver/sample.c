@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/poll.h>
+#include <linux/sched/clock.h>
+
+#include "counter.h"
+
+static void lose_samples(struct cpmu_event *ev, u64 samples)
+{
+	atomic64_add(samples, &cpmu_family(ev->event)->lost_samples);
+}
+
+void cpmu_sample_consume(struct cpmu_event *ev, u64 events)
+{
+	struct perf_event *event = ev->event;
+	u64 period = READ_ONCE(event->hw.sample_period), missed = 0;
+
+	if (likely(ev->mode == CPMU_MODE_SAMPLING)) {
+		missed = cpmu_residual_consume(&ev->residual, events, period);
+
+		/* While it looks for its period, it has promised none. */
+		if (event->attr.freq)
+			missed = 0;
+	} else if (ev->mode == CPMU_MODE_MUTED) {
+		ev->muted_events += events;
+		missed = ev->muted_events / period;
+		ev->muted_events %= period;
+	}
+	if (unlikely(missed))
+		lose_samples(ev, missed);
+}
+
+void cpmu_sample_publish(struct cpmu_event *ev)
+{
+	local64_set(&ev->event->hw.period_left, ev->residual.left ?: 1);
+}
+
+bool cpmu_sample_start(struct cpmu_event *ev)
+{
+	u64 period = ev->event->hw.sample_period;
+
+	if (ev->residual.state == CPMU_RESIDUAL_UNSET ||
+	    cpmu_sample_period_was_reset(ev)) {
+		cpmu_residual_restart(&ev->residual, period);
+		cpmu_sample_publish(ev);
+	}
+	ev->alarm.distance = cpmu_residual_distance(&ev->residual);
+	ev->alarm.period = period;
+	return cpmu_lease_restart(ev->lease, &ev->setting, &ev->alarm,
+				  &ev->mark);
+}
+
+void cpmu_sample_forget(struct cpmu_event *ev)
+{
+	if (cpmu_residual_take(&ev->residual))
+		lose_samples(ev, 1);
+}
+
+/* perf_event_overflow() is not exported. This is what our events need of it. */
+static void deliver(struct perf_event *event, struct perf_sample_data *data,
+		    struct pt_regs *regs)
+{
+	event->pending_kill = POLL_IN;
+	if (atomic_read(&event->event_limit) &&
+	    atomic_dec_and_test(&event->event_limit)) {
+		event->pending_kill = POLL_HUP;
+		event->pending_disable = 1;
+		irq_work_queue(cpmu_disable_work(event));
+	}
+
+	READ_ONCE(event->overflow_handler)(event, data, regs);
+
+	if (cpmu_family(event)->fasync && event->pending_kill) {
+		event->pending_wakeup = 1;
+		irq_work_queue(&event->pending_irq);
+	}
+}
+
+static void follow_frequency(struct cpmu_event *ev)
+{
+	struct perf_event *event = ev->event;
+	u64 now = local_clock() + cpmu_event_offset(event);
+
+	event->hw.sample_period =
+		cpmu_frequency_adjust(&ev->frequency, event->hw.sample_period,
+				      now, event->attr.sample_freq);
+}
+
+/* Returns the weight of the sample that is due, or 0. */
+static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	struct perf_event *event = ev->event;
+	u64 weight;
+
+	cpmu_counter_verify(cpu, ev);
+	if (unlikely(ev->mode != CPMU_MODE_SAMPLING))
+		return 0;
+	cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
+
+	weight = cpmu_residual_take(&ev->residual);
+	if (weight && event->attr.freq)
+		follow_frequency(ev);
+	cpmu_lease_rearm(ev->lease, cpmu_residual_distance(&ev->residual),
+			 event->hw.sample_period);
+
+	/* IOC_REFRESH's last sample is out, and the event as good as disabled. */
+	return unlikely(event->pending_disable) ? 0 : weight;
+}
+
+void cpmu_sample_overflow(struct perf_event *lease_event,
+			  struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct cpmu_lease *lease = lease_event->overflow_handler_context;
+	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
+	struct cpmu_event *ev = lease->owner;
+	u64 weight;
+
+	/* The repair finds the sample owed, and has it taken at the next event. */
+	if (unlikely(READ_ONCE(cpu->busy) || !ev)) {
+		cpmu_cpu_ask_repair(cpu);
+		return;
+	}
+	if (unlikely(cpmu_lease_throttled(lease)))
+		cpmu_cpu_ask_repair(cpu);
+
+	cpmu_cpu_enter(cpu);
+	weight = take_sample(cpu, ev);
+	cpmu_cpu_leave(cpu);
+
+	if (likely(weight)) {
+		data->period = weight;
+		deliver(ev->event, data, regs);
+	}
+}

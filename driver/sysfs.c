@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/device.h>
+#include <linux/slab.h>
+
+#include "backend.h"
+#include "stock.h"
+#include "supply.h"
+#include "sysfs.h"
+
+static struct perf_pmu_events_attr *aliases;
+static struct attribute_group events_group = { .name = "events" };
+
+static ssize_t alias_show(struct device *dev, struct device_attribute *attr,
+			  char *page)
+{
+	return cpmu_backend.show_config(
+		container_of(attr, struct perf_pmu_events_attr, attr)->id,
+		page);
+}
+
+static int count_alias(const struct cpmu_alias *alias, void *count)
+{
+	++*(unsigned int *)count;
+	return 0;
+}
+
+static int add_alias(const struct cpmu_alias *alias, void *count)
+{
+	unsigned int i = (*(unsigned int *)count)++;
+	struct device_attribute *attr = &aliases[i].attr;
+
+	sysfs_attr_init(&attr->attr);
+	attr->attr.name = alias->name;
+	attr->attr.mode = 0444;
+	attr->show = alias_show;
+	aliases[i].id = alias->config;
+	events_group.attrs[i] = &attr->attr;
+	return 0;
+}
+
+static struct attribute_group format_group = { .name = "format" };
+
+/* Where cores differ, the least that one with counters has. */
+static struct cpmu_shape common_shape(void)
+{
+	struct cpmu_shape common = {};
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct cpmu_shape shape = cpmu_supply_shape(cpu);
+
+		common.counters = min_not_zero(common.counters, shape.counters);
+		common.width = min_not_zero(common.width, shape.width);
+	}
+	return common;
+}
+
+static ssize_t backend_show(struct device *dev, struct device_attribute *attr,
+			    char *page)
+{
+	return sysfs_emit(page, "%s\n", cpmu_backend.name);
+}
+static DEVICE_ATTR_RO(backend);
+
+static ssize_t model_show(struct device *dev, struct device_attribute *attr,
+			  char *page)
+{
+	return sysfs_emit(page, "%s\n", cpmu_backend.model());
+}
+static DEVICE_ATTR_RO(model);
+
+static ssize_t counter_width_show(struct device *dev,
+				  struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", common_shape().width);
+}
+static DEVICE_ATTR_RO(counter_width);
+
+static ssize_t num_counters_show(struct device *dev,
+				 struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", common_shape().counters);
+}
+static DEVICE_ATTR_RO(num_counters);
+
+static ssize_t branches_show(struct device *dev, struct device_attribute *attr,
+			     char *page)
+{
+	static const char *const meanings[] = {
+		[CPMU_BRANCHES_NONE] = "none",
+		[CPMU_BRANCHES_TAKEN] = "taken",
+		[CPMU_BRANCHES_ALL] = "all",
+	};
+
+	return sysfs_emit(page, "%s\n", meanings[cpmu_backend.branches()]);
+}
+static DEVICE_ATTR_RO(branches);
+
+static struct attribute *caps[] = {
+	&dev_attr_backend.attr,	      &dev_attr_model.attr,
+	&dev_attr_counter_width.attr, &dev_attr_num_counters.attr,
+	&dev_attr_branches.attr,      NULL,
+};
+
+static const struct attribute_group caps_group = {
+	.name = "caps",
+	.attrs = caps,
+};
+
+/* A page holds some 400 CPUs, and only whole lines. */
+static ssize_t leases_show(struct device *dev, struct device_attribute *attr,
+			   char *page)
+{
+	int length = 0, cpu;
+
+	for_each_online_cpu(cpu) {
+		if (length > PAGE_SIZE - sizeof("8191 31 31\n"))
+			break;
+		length += sysfs_emit_at(page, length, "%d %u %u\n", cpu,
+					cpmu_stock_held(cpu),
+					cpmu_supply_capacity(cpu));
+	}
+	return length;
+}
+static DEVICE_ATTR_RO(leases);
+
+static struct attribute *state[] = {
+	&dev_attr_leases.attr,
+	NULL,
+};
+
+static const struct attribute_group state_group = { .attrs = state };
+
+static const struct attribute_group *groups[] = {
+	&format_group, &events_group, &caps_group, &state_group, NULL,
+};
+
+const struct attribute_group **cpmu_sysfs_create(void)
+{
+	unsigned int count = 0;
+
+	cpmu_backend.walk_aliases(count_alias, &count);
+	aliases = kcalloc(count, sizeof(*aliases), GFP_KERNEL);
+	events_group.attrs = kcalloc(count + 1, sizeof(*events_group.attrs),
+				     GFP_KERNEL);
+	if (!aliases || !events_group.attrs) {
+		cpmu_sysfs_destroy();
+		return NULL;
+	}
+
+	count = 0;
+	cpmu_backend.walk_aliases(add_alias, &count);
+	format_group.attrs = cpmu_backend.formats;
+	return groups;
+}
+
+void cpmu_sysfs_destroy(void)
+{
+	kfree(events_group.attrs);
+	kfree(aliases);
+}
