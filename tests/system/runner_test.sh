@@ -19,6 +19,13 @@ output_and_status_are_the_commands() {
 	{ printf 'out\r\n1000\n' && cat data; } | cmp - out
 }
 
+perf_record_keeps_its_data_in_the_guest() {
+	expect 0 guest --icount -- 'perf record -e instructions -c 10000 true &&
+		perf script -F comm && as-user sh -c "echo reopened >/dev/stdout"'
+	grep -qw true out
+	same "$(tail -n 1 out)" reopened
+}
+
 shell_is_interactive() {
 	# Typed once the prompt is there; script(1) provides the terminal.
 	{
@@ -62,6 +69,7 @@ bad_options_are_named() {
 	grep -q z80 err
 }
 
-run_cases output_and_status_are_the_commands shell_is_interactive \
+run_cases output_and_status_are_the_commands \
+	perf_record_keeps_its_data_in_the_guest shell_is_interactive \
 	kernel_warning_fails silent_guest_fails hang_times_out \
 	refused_module_fails bad_options_are_named

@@ -39,14 +39,15 @@ product() {
 	hash=$(sources_digest "${sources[@]}")
 	dir=$CACHE/products/$1-$hash-$(declare -f "$3" | digest)
 	cached "$dir" product_build "$1" "$hash" "${@:3}"
-	touch "$dir"
+	touch "$dir.lock"
 	echo "$dir"
 }
 
 product_build() {
 	OBJECTS=$(build_dir "$1")
-	find "$CACHE/products" -mindepth 1 -maxdepth 1 -mtime +7 \
-		-exec rm -rf {} +
+	# A product's lock has the time of its last use.
+	find "$CACHE/products" -maxdepth 1 -name '*.lock' -mtime +7 |
+		sed 'p; s/\.lock$//' | xargs -rd '\n' rm -rf
 	locked "$OBJECTS" "${@:3}"
 	[[ $2 == "$(sources_digest "${sources[@]}")" ]] ||
 		die "the sources changed during the build"
