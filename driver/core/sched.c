@@ -9,7 +9,7 @@
  * alternate follow a changing rate best. One round in so many starts with any,
  * so that no order lasts long enough for a program to fall in step with it.
  */
-#define ROUNDS_PER_SHUFFLE 16
+#define ROUNDS_PER_SHUFFLE 32
 
 static unsigned int size_of(u32 set)
 {
@@ -158,8 +158,8 @@ static bool force_in(struct cpmu_sched *sched, struct cpmu_group *group,
 		return false;
 
 	while (!fits_in(sched, group, sched->free)) {
-		unsigned int counter =
-			random_counter(sched, victims & ~sched->free);
+		unsigned int counter = random_counter(sched,
+						      victims & ~sched->free);
 
 		evict(sched, sched->owner[counter]->group);
 	}
@@ -200,8 +200,8 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 /* Takes the cycle counter if there is one, even if another is free. */
 static bool add_favoured(struct cpmu_sched *sched, struct cpmu_group *group)
 {
-	u32 choice =
-		choice_for(sched, group->members, sched->usable & ~sched->held);
+	u32 choice = choice_for(sched, group->members,
+				sched->usable & ~sched->held);
 	struct cpmu_member *owner;
 	unsigned int counter;
 
@@ -290,6 +290,8 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 
 	if (!group->known)
 		group->demoted = false;
+	if (!group->members->next && group->members->kind == CPMU_KIND_CYCLES)
+		sched->lone_cycles = true;
 	group->on = find_room(sched, group);
 	if (fixed && !group->on)
 		return -EAGAIN;
@@ -384,6 +386,8 @@ void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 	if (group)
 		lift(sched, group);
 	set_kind(sched, counter, CPMU_NR_KINDS);
+	if (!sched->usable && !sched->nr_groups)
+		sched->lone_cycles = false;
 	if (!group)
 		return;
 
@@ -394,10 +398,11 @@ void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 	sched->moved = true;
 }
 
-/* A spare cycle counter is common, and no reason to go on looking. */
+/* A spare cycle counter is common, and seldom a reason to go on looking. */
 static bool has_room(const struct cpmu_sched *sched)
 {
-	return sched->free & ~sched->of_kind[CPMU_KIND_CYCLES];
+	return sched->free & ~sched->of_kind[CPMU_KIND_CYCLES] ||
+	       (sched->free && sched->lone_cycles);
 }
 
 /* Places groups of @pile at random, while they fit. It counts as their turn. */

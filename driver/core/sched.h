@@ -33,6 +33,7 @@ struct cpmu_sched {
 	u32 nr_piled[2];
 	u8 deck; /* which pile that is */
 	bool moved; /* set when groups other than the caller's change places */
+	bool lone_cycles; /* a group has come that fits on a cycle counter */
 	struct cpmu_group *favoured;
 	struct cpmu_random random;
 	struct cpmu_member *owner[CPMU_MAX_COUNTERS];

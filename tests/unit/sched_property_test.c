@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// with: tests/unit/sched_fixture.c
+/* The scheduler on random machines and groups, with the fixture's invariants. */
+#include "sched_fixture.h"
+
+#define SEEDS 210
+#define MAX_COUNTERS 7
+#define MAX_GROUPS 14
+
+static struct fixture the_fixture, the_twin;
+static struct cpmu_random dice;
+
+static u32 below(u32 limit)
+{
+	return cpmu_random_below(&dice, limit);
+}
+
+static char random_letter(void)
+{
+	return "ggggggcp"[below(8)];
+}
+
+static void make_at_random(struct fixture *fixture, u64 seed)
+{
+	static const char *const machines[] = { "g",	  "gg",	  "gc", "ggggg",
+						"gggggc", "pggg", "ppg" };
+
+	dice.state = seed << 32;
+	set_up(fixture, machines[seed % 7], seed);
+	for (u32 count = 2 + below(MAX_GROUPS - 1); count; count--) {
+		char members[MAX_MEMBERS] = {};
+		u32 size = below(2) ? 1 : 1 + below(5);
+		enum cpmu_role role = CPMU_ROLE_ROTATING;
+
+		for (u32 i = 0; i < size; i++)
+			members[i] = random_letter();
+		if (!below(12))
+			role = CPMU_ROLE_FIXED;
+		else if (size == 1 && !below(4))
+			role = CPMU_ROLE_FAVOURED;
+		make(fixture, members, role)->group.resident = !below(4);
+	}
+}
+
+static bool fits(const struct cpmu_sched *sched, const struct cpmu_group *group,
+		 u32 counters)
+{
+	struct cpmu_room room;
+
+	for (int kind = 0; kind < CPMU_NR_KINDS; kind++)
+		room.of[kind] = __builtin_popcount(counters &
+						   sched->of_kind[kind]);
+	return cpmu_fits(&group->need, &room);
+}
+
+/* The counters that no fixed group has. */
+static u32 unfixed(const struct cpmu_sched *sched)
+{
+	u32 counters = sched->usable & ~sched->held;
+
+	if (sched->favoured)
+		counters |= 1U << sched->favoured->members->counter;
+	return counters;
+}
+
+static void check_shares(struct fixture *fixture)
+{
+	const unsigned int rounds = 30;
+	struct cpmu_sched *sched = &fixture->sched;
+
+	/* A group that waits for ever stops the timer, or gets its share. */
+	deal(fixture, 2 * sched->nr_groups);
+	if (cpmu_sched_rotates(sched))
+		deal(fixture, rounds * sched->nr_groups);
+	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
+		struct test_group *group = &fixture->groups[i];
+
+		if (!group->present ||
+		    !fits(sched, &group->group, unfixed(sched)))
+			continue;
+		if (cpmu_sched_rotates(sched))
+			assert_true(group->turns >= rounds - 1);
+		else
+			assert_true(group->group.on);
+	}
+}
+
+static void enter_all(struct fixture *fixture)
+{
+	for (unsigned int i = 0; i < fixture->nr_groups; i++)
+		enter(fixture, &fixture->groups[i]);
+}
+
+static void each_of_n_groups_gets_one_nth(void **state)
+{
+	for (u64 seed = 0; seed < SEEDS; seed++) {
+		make_at_random(&the_fixture, seed);
+		enter_all(&the_fixture);
+		check_shares(&the_fixture);
+	}
+}
+
+static void no_waiting_group_fits_on_what_a_deal_leaves(void **state)
+{
+	struct fixture *fixture = &the_fixture;
+	struct cpmu_sched *sched = &fixture->sched;
+
+	for (u64 seed = 0; seed < SEEDS; seed++) {
+		make_at_random(fixture, seed);
+		enter_all(fixture);
+		for (int hands = 0; hands < 30; hands++) {
+			deal(fixture, 1);
+			for (unsigned int i = 0; i < fixture->nr_groups; i++) {
+				struct test_group *group = &fixture->groups[i];
+
+				assert_false(group->present &&
+					     !group->group.on &&
+					     fits(sched, &group->group,
+						  sched->free));
+			}
+		}
+	}
+}
+
+static void switch_quickly(struct fixture *fixture, struct test_group *test)
+{
+	struct cpmu_sched *sched = &fixture->sched;
+	struct cpmu_group *group = &test->group;
+
+	if (test->present && group->on)
+		cpmu_sched_leave_on(sched, group, group->members);
+	else if (test->present)
+		cpmu_sched_leave_off(sched, group);
+	else if (group->on ?
+			 !cpmu_sched_return_on(sched, group, group->members) :
+			 !cpmu_sched_return_off(sched, group)) {
+		enter(fixture, test);
+		return;
+	}
+	test->present = !test->present;
+}
+
+static void change_counter(struct cpmu_sched *sched)
+{
+	unsigned int counter = below(MAX_COUNTERS);
+
+	if (sched->usable >> counter & 1)
+		cpmu_sched_remove_counter(sched, counter);
+	else
+		cpmu_sched_add_counter(sched, counter,
+				       kind_of(random_letter()));
+}
+
+static void act_at_random(struct fixture *fixture, bool short_cuts)
+{
+	struct test_group *test = &fixture->groups[below(fixture->nr_groups)];
+	struct cpmu_group *group = &test->group;
+	u32 action = below(16);
+
+	if (action == 0)
+		change_counter(&fixture->sched);
+	else if (action == 1)
+		cpmu_sched_fill(&fixture->sched, below(2));
+	else if (action == 2 && !test->present)
+		group->known = false;
+	else if (action < 6)
+		deal(fixture, 1);
+	else if (short_cuts && group->known && !group->resident &&
+		 !group->members->next)
+		switch_quickly(fixture, test);
+	else if (test->present)
+		leave(fixture, test);
+	else
+		enter(fixture, test);
+	check_invariants(fixture);
+}
+
+static void shares_hold_after_any_history(void **state)
+{
+	for (u64 seed = 0; seed < SEEDS; seed++) {
+		make_at_random(&the_fixture, seed);
+		for (int step = 0; step < 300; step++)
+			act_at_random(&the_fixture, true);
+		check_shares(&the_fixture);
+	}
+}
+
+/* Only the long way lets a waiting group that is favoured claim a counter. */
+static void favour_nobody(struct fixture *fixture)
+{
+	for (unsigned int i = 0; i < fixture->nr_groups; i++)
+		if (fixture->groups[i].group.role == CPMU_ROLE_FAVOURED)
+			fixture->groups[i].group.role = CPMU_ROLE_ROTATING;
+}
+
+static void short_cuts_do_what_the_long_way_does(void **state)
+{
+	for (u64 seed = 0; seed < SEEDS; seed++) {
+		make_at_random(&the_fixture, seed);
+		make_at_random(&the_twin, seed);
+		favour_nobody(&the_fixture);
+		favour_nobody(&the_twin);
+		for (int step = 0; step < 200; step++) {
+			struct cpmu_random same = dice;
+
+			act_at_random(&the_fixture, true);
+			dice = same;
+			act_at_random(&the_twin, false);
+			for (unsigned int i = 0; i < the_twin.nr_groups; i++) {
+				struct test_group *a = &the_fixture.groups[i];
+				struct test_group *b = &the_twin.groups[i];
+
+				assert_int_equal(a->present, b->present);
+				assert_int_equal(a->group.on, b->group.on);
+				assert_int_equal(a->group.pile, b->group.pile);
+			}
+		}
+	}
+}
+
+int main(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_of_n_groups_gets_one_nth),
+		cmocka_unit_test(no_waiting_group_fits_on_what_a_deal_leaves),
+		cmocka_unit_test(shares_hold_after_any_history),
+		cmocka_unit_test(short_cuts_do_what_the_long_way_does),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
