@@ -120,7 +120,8 @@ void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 	if (running > ev->slice_start)
 		cpmu_spread_add(&ev->spread, ev->slice_count,
 				running - ev->slice_start,
-				&to_cpmu_event(cpmu_family(event))->family_rate);
+				cpmu_event_age(event, now),
+				&to_cpmu_event(cpmu_family(event))->family);
 	ev->slice_start = running;
 	ev->slice_count = 0;
 }

@@ -52,7 +52,7 @@ struct cpmu_event {
 	struct cpmu_alarm alarm;
 	struct cpmu_frequency frequency;
 	struct cpmu_spread spread;
-	u64 family_rate;
+	struct cpmu_family family; /* used in the event that was opened */
 
 	/* A companion's */
 	struct cpmu_event *subject;
@@ -90,6 +90,13 @@ static inline struct perf_event *cpmu_family(struct perf_event *event)
 static inline bool cpmu_is_companion(const struct perf_event *event)
 {
 	return event->attr.config1;
+}
+
+/* The time enabled of an added event, at @now by local_clock(). */
+static inline u64 cpmu_event_age(const struct perf_event *event, u64 now)
+{
+	return event->total_time_enabled + now + cpmu_event_offset(event) -
+	       event->tstamp;
 }
 
 /* Whether its time is running time. */

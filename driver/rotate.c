@@ -104,9 +104,7 @@ static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 		struct perf_event *event =
 			owner_of(cpu, cpmu_pop_counter(&hand))->event;
 
-		age = min(age, event->total_time_enabled + now +
-				       cpmu_event_offset(event) -
-				       event->tstamp);
+		age = min(age, cpmu_event_age(event, now));
 	}
 	return age;
 }

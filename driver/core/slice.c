@@ -2,8 +2,8 @@
 #include "slice.h"
 
 /* The mean length: short for accuracy at first, and longer to cost less. */
-#define SHORTEST_MEAN 220000U
-#define LONGEST_MEAN 2000000U
+#define SHORTEST_MEAN 200000U
+#define LONGEST_MEAN 1000000U
 #define SLICES_PER_AGE 2048
 
 u32 cpmu_slice_length(struct cpmu_random *random, u64 age)
@@ -14,7 +14,12 @@ u32 cpmu_slice_length(struct cpmu_random *random, u64 age)
 		mean = SHORTEST_MEAN;
 	if (mean > LONGEST_MEAN)
 		mean = LONGEST_MEAN;
-	return mean - mean / 4 + cpmu_random_below(random, mean / 2);
+
+	/*
+	 * From 5/8 to 11/8 of it. Less lets a rhythm of two slices stay in step
+	 * with the hands for longer; more costs accuracy on every other.
+	 */
+	return mean / 8 * 5 + cpmu_random_below(random, mean / 4 * 3);
 }
 
 u32 cpmu_slice_first(struct cpmu_random *random)

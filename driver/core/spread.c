@@ -2,65 +2,207 @@
 #include "../../include/uapi/custom_pmu.h"
 #include "spread.h"
 
-/* Rates are events per nanosecond, in fixed point. */
-#define RATE_SHIFT 28
-#define MAX_COUNT (~0ULL >> (RATE_SHIFT + 1))
+/* Binary places of rates and shares, of counts, and of squares of counts */
+#define RATIO_SHIFT 28
+#define COUNT_SHIFT 4
+#define TERM_SHIFT (2 * COUNT_SHIFT)
 
-/* Longer than any slice: the event had the counter to itself. */
-#define MAX_TIME (1ULL << 22)
+#define ONE (1ULL << RATIO_SHIFT)
 
-/* So that a square fits in 64 bits. */
-#define MAX_DEVIATION 0x7fffffffULL
+/* Results stop here, so that a few can be added. */
+#define LIMIT (1ULL << 61)
 
-/* @low stops here, so that the sum over any number of threads cannot wrap. */
-#define MAX_LOW (1ULL << 36)
+#define SLICES_PER_BLOCK 32
 
-static u64 rate_of(u64 count, u64 time)
+/* How far @low may rise, so that its sum over threads and days cannot wrap. */
+#define LOW_AT_FIRST (1ULL << 36)
+#define LOW_PER_SLICE (1ULL << 24)
+
+static u64 smaller(u64 a, u64 b)
 {
-	while (count > MAX_COUNT) {
-		count /= 2;
-		time /= 2;
+	return a < b ? a : b;
+}
+
+static u64 distance(u64 a, u64 b)
+{
+	return a > b ? a - b : b - a;
+}
+
+static u64 magnitude(s64 value)
+{
+	return value < 0 ? -value : value;
+}
+
+/* This and product() round to the nearest, or rare events would drift. */
+static u64 ratio(u64 a, u64 b)
+{
+	while (a >= LIMIT >> RATIO_SHIFT) {
+		a /= 2;
+		b /= 2;
 	}
-	return (count << RATE_SHIFT) / (time ? time : 1) + 1;
+	return ((a << RATIO_SHIFT) + b / 2) / (b ? b : 1);
+}
+
+static u64 product(u64 a, u64 b, unsigned int shift)
+{
+	unsigned __int128 exact =
+		((unsigned __int128)a * b + (1ULL << shift) / 2) >> shift;
+
+	return exact < LIMIT ? exact : LIMIT;
+}
+
+static u64 part(u64 value, u64 share)
+{
+	return product(value, share, RATIO_SHIFT);
+}
+
+static u64 events_in(u64 time, u64 rate)
+{
+	return product(time, rate, RATIO_SHIFT - COUNT_SHIFT);
+}
+
+static u64 square(u64 count)
+{
+	return product(count, count, 0);
+}
+
+/*
+ * A thread's first turn is an independent draw, so how far its rate lies from
+ * the mean of all threads counts in full.
+ */
+static u64 first_term(struct cpmu_family *family, u64 count, u64 time, u64 rate)
+{
+	u64 all_count = __atomic_load_n(&family->count, __ATOMIC_RELAXED) +
+			count;
+	u64 all_time = __atomic_load_n(&family->time, __ATOMIC_RELAXED) + time;
+
+	/* A slice that is lost in a race hardly moves the mean. */
+	__atomic_store_n(&family->count, all_count, __ATOMIC_RELAXED);
+	__atomic_store_n(&family->time, all_time, __ATOMIC_RELAXED);
+	return square(events_in(time,
+				distance(rate, ratio(all_count, all_time))));
+}
+
+/*
+ * The rate changed at an unknown time in @gap, and a uniform variable's variance
+ * is 1/12. The two ratios undo the reader's factor for the share.
+ */
+static u64 step_term(s64 step, u64 gap, const struct cpmu_stretch *block)
+{
+	u64 events = events_in(gap, magnitude(step));
+
+	return product(part(events, ratio(block->on, block->off)),
+		       part(events, ratio(block->on, block->on + block->off)),
+		       0) /
+	       12;
+}
+
+/*
+ * A slice that stands out from both its neighbours may have held a burst, and
+ * as many bursts fall in the gaps. The steps to it and back count for the rest.
+ */
+static u64 burst_term(s64 step_in, s64 step_out, u64 time)
+{
+	u64 term;
+
+	if ((step_in ^ step_out) >= 0)
+		return 0;
+	term = square(events_in(time, smaller(magnitude(step_in),
+					      magnitude(step_out))));
+	return term - term / 8;
+}
+
+/*
+ * Scaling takes turns to be evenly spread. This is how far it differs, over
+ * @stretch, from filling each gap at the rate of its neighbours.
+ */
+static u64 imbalance_of(const struct cpmu_stretch *stretch,
+			const struct cpmu_stretch *all)
+{
+	u64 rate = ratio(all->seen >> COUNT_SHIFT, all->on);
+	u64 share = ratio(all->on, all->on + all->off);
+	u64 scaled = part(stretch->seen, ONE - share) +
+		     part(events_in(stretch->off, rate), share);
+	u64 filled = part(stretch->missed, share) +
+		     part(events_in(stretch->on, rate), ONE - share);
+
+	if (!all->off)
+		return 0;
+	return part(square(distance(scaled, filled)),
+		    ratio(all->on + all->off, all->off));
+}
+
+static u64 block_term(struct cpmu_spread *spread)
+{
+	struct cpmu_stretch *block = &spread->block, *past = &spread->past;
+	u64 term, least;
+
+	past->seen += block->seen;
+	past->on += block->on;
+	past->missed += block->missed;
+	past->off += block->off;
+	/* Neighbouring blocks partly cancel. */
+	term = imbalance_of(block, past) / 4 * 3;
+	*block = (struct cpmu_stretch){};
+
+	/*
+	 * If the share has changed for good, the blocks all err the same way. A
+	 * third of a square is enough: the margin is twice the root.
+	 */
+	least = imbalance_of(past, past) / 3;
+	if (least > spread->imbalance + term)
+		term = least - spread->imbalance;
+	spread->imbalance = smaller(spread->imbalance + term, LIMIT);
+	return term;
+}
+
+static u64 later_term(struct cpmu_spread *spread, u64 count, u64 time, u64 rate,
+		      u64 now)
+{
+	u64 elapsed = now - spread->last.end;
+	u64 gap = (s64)(elapsed - time) > 0 ? elapsed - time : 0;
+	s64 step = rate - spread->last.rate;
+	u64 term = burst_term(spread->last.step, step, spread->last.time);
+
+	spread->last.step = step;
+	spread->block.seen += (spread->last.count + count) << (COUNT_SHIFT - 1);
+	spread->block.on += (spread->last.time + time) / 2;
+	spread->block.missed += events_in(gap, (spread->last.rate + rate) / 2);
+	spread->block.off += gap;
+	if (gap)
+		term += step_term(step, gap, &spread->block);
+	if (spread->slices % SLICES_PER_BLOCK == 0)
+		term += block_term(spread);
+	return term;
 }
 
 static void add_term(struct cpmu_spread *spread, u64 term)
 {
+	const unsigned int high_shift = CUSTOM_PMU_SPREAD_SHIFT + TERM_SHIFT;
+	u64 room = LOW_AT_FIRST + spread->slices * LOW_PER_SLICE - spread->low;
+	u64 carry = spread->carry + term, low;
+
+	spread->high += carry >> high_shift;
+	carry &= (1ULL << high_shift) - 1;
+	low = smaller(carry >> TERM_SHIFT, room);
+	spread->low += low;
+	spread->carry = carry - (low << TERM_SHIFT);
 	spread->slices++;
-	if (spread->low + term <= MAX_LOW) {
-		spread->low += term;
-		return;
-	}
-	spread->carry += term;
-	spread->high += spread->carry >> CUSTOM_PMU_SPREAD_SHIFT;
-	spread->carry &= (1ULL << CUSTOM_PMU_SPREAD_SHIFT) - 1;
 }
 
-/*
- * Turns are spread evenly over the run, so a slow drift in the rate causes no
- * error. What counts is the step from one slice to the next.
- */
-void cpmu_spread_add(struct cpmu_spread *spread, u64 count, u64 time,
-		     u64 *family_rate)
+void cpmu_spread_add(struct cpmu_spread *spread, u64 count, u64 time, u64 now,
+		     struct cpmu_family *family)
 {
-	u64 rate, before = spread->rate, step;
-	unsigned __int128 deviation;
+	u64 rate;
 
 	if (!time)
 		return;
-	rate = rate_of(count, time);
-	spread->rate = rate;
-	if (!before) {
-		before = __atomic_load_n(family_rate, __ATOMIC_RELAXED);
-		__atomic_store_n(family_rate, rate, __ATOMIC_RELAXED);
-	}
-	if (!before)
-		return;
-
-	step = rate > before ? rate - before : before - rate;
-	deviation = (unsigned __int128)step * (time < MAX_TIME ? time : MAX_TIME);
-	deviation >>= RATE_SHIFT;
-	if (deviation > MAX_DEVIATION)
-		deviation = MAX_DEVIATION;
-	add_term(spread, ((u64)deviation * (u64)deviation + 1) / 2);
+	rate = ratio(count, time);
+	add_term(spread, spread->slices ?
+				 later_term(spread, count, time, rate, now) :
+				 first_term(family, count, time, rate));
+	spread->last.count = count;
+	spread->last.time = time;
+	spread->last.end = now;
+	spread->last.rate = rate;
 }

@@ -8,6 +8,9 @@
 /* With fewer slices, their variance says too little. */
 #define MIN_SLICES 8
 
+/* The spread lags: it lacks, on average, part of this many slices. */
+#define PENDING_SLICES 16
+
 /* No interval is given if more than this part of the time went unseen. */
 #define MAX_UNSEEN_SHARE 0.01
 
@@ -28,9 +31,9 @@ uint64_t cpmu_scale(uint64_t raw, uint64_t enabled, uint64_t running)
 static double variance_of(const struct cpmu_reading *reading)
 {
 	double share = (double)reading->running / (double)reading->enabled;
-	double spread =
-		(double)reading->spread_low +
-		ldexp((double)reading->spread_high, CUSTOM_PMU_SPREAD_SHIFT);
+	double spread = (double)reading->spread_low +
+			ldexp((double)reading->spread_high,
+			      CUSTOM_PMU_SPREAD_SHIFT);
 
 	return spread * (1 - share) / (share * share);
 }
@@ -66,6 +69,14 @@ static double student_t(double freedom)
 	       (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom;
 }
 
+static double margin_of(const struct cpmu_estimate *sum)
+{
+	double slices = (double)sum->slices;
+
+	return student_t(slices - 1) *
+	       sqrt(sum->variance * (1 + PENDING_SLICES / slices));
+}
+
 static void set_interval(struct cpmu_value *value, double margin)
 {
 	uint64_t whole = margin < 0x1p64 ? (uint64_t)ceil(margin) : UINT64_MAX;
@@ -91,9 +102,8 @@ static void finish_scaled(const struct cpmu_estimate *sum,
 	else if (sum->slices < MIN_SLICES)
 		value->reason = "too few slices to judge the error";
 	else
-		set_interval(value, student_t((double)sum->slices - 1) *
-						    sqrt(sum->variance) +
-					    (double)(value->count - sum->count));
+		set_interval(value, margin_of(sum) + (double)(value->count -
+							      sum->count));
 }
 
 void cpmu_estimate_finish(const struct cpmu_estimate *sum,
