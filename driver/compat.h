@@ -83,10 +83,11 @@ cpmu_hrtimer_setup(struct hrtimer *timer,
 
 #ifdef CONFIG_X86
 #include <asm/msr.h>
+#include <asm/processor.h>
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
-#define cpmu_wrmsr(msr, value) native_wrmsrl(msr, value)
+#define native_wrmsrq native_wrmsrl
 #else
-#define cpmu_wrmsr(msr, value) native_wrmsrq(msr, value)
+#include <asm/cpuid/api.h>
 #endif
 #endif
 

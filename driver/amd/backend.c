@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The back end for AMD Zen and Hygon. All CPUs of a machine are alike. */
 #include <asm/cpufeature.h>
-#include <asm/processor.h>
 #include <linux/bitfield.h>
 #include <linux/printk.h>
 #include <linux/sysfs.h>
 
 #include "../../include/uapi/custom_pmu.h"
 #include "../backend.h"
+#include "../compat.h"
 #include "encode.h"
 
 #define LEGACY_COUNTERS 4

@@ -62,19 +62,19 @@ static inline bool cpmu_hw_select(struct perf_event *lease,
 
 	cpmu_hw_record(lease, new);
 	ctl = (ctl & CPMU_AMD_NOT_OURS) | (new->selector & ~CPMU_AMD_NOT_OURS);
-	cpmu_wrmsr(lease->hw.config_base, ctl);
+	native_wrmsrq(lease->hw.config_base, ctl);
 	return true;
 }
 
 static inline void cpmu_hw_write(struct perf_event *lease, u64 value,
 				 unsigned int width)
 {
-	cpmu_wrmsr(lease->hw.event_base, value & GENMASK_ULL(width - 1, 0));
+	native_wrmsrq(lease->hw.event_base, value & GENMASK_ULL(width - 1, 0));
 
 	/* A pair overflows from bit 63, and the odd counter has the top bits. */
 	if (cpmu_amd_kind(lease->hw.config) == CPMU_KIND_PAIR)
-		cpmu_wrmsr(lease->hw.event_base + CPMU_AMD_NEXT_COUNTER,
-			   value >> width);
+		native_wrmsrq(lease->hw.event_base + CPMU_AMD_NEXT_COUNTER,
+			      value >> width);
 }
 
 #endif /* CPMU_AMD_REGISTERS_H */
