@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Two phases, whose rates of branches differ 16 to 1. They are measured in
+ * instructions, which under icount are nanoseconds, and emulate very quickly.
+ */
+#ifndef TESTS_GUEST_RHYTHM_H
+#define TESTS_GUEST_RHYTHM_H
+
+#include "loops.h"
+
+#define US 1000ULL
+#define MS 1000000ULL
+
+/* Instructions for each branch */
+#define BUSY_STRIDE STRAIGHT_INSTRUCTIONS
+#define QUIET_STRIDE 512
+
+#ifdef __aarch64__
+#define EVENT_BRANCHES 0x21
+#define COUNT_DOWN "subs %0, %0, #1; b.ne 1b"
+#else
+#define EVENT_BRANCHES 0xc2
+#define COUNT_DOWN "dec %0; jnz 1b"
+#endif
+
+static inline void busy_phase(uint64_t length)
+{
+	straight(length / BUSY_STRIDE + 1);
+}
+
+static inline void quiet_phase(uint64_t length)
+{
+	uint64_t turns = length / QUIET_STRIDE + 1;
+
+	__asm__ volatile("1: .rept 510; nop; .endr; " COUNT_DOWN
+			 : "+r"(turns)
+			 :
+			 : "cc");
+}
+
+static inline void alternate(uint64_t period, uint64_t length)
+{
+	for (uint64_t done = 0; done < length; done += period) {
+		busy_phase(period / 2);
+		quiet_phase(period / 2);
+	}
+}
+
+#endif
