@@ -57,6 +57,7 @@ int main(void)
 
 	setlinebuf(stdout);
 	must(sched_setscheduler(0, SCHED_FIFO, &fifo));
+	bare_round_trip(); /* the first after boot takes a shorter path */
 	idle = load_module();
 
 	printf("%27s %24s %13s %13s\n", "", "instructions added", "reads",
