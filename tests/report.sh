@@ -9,10 +9,22 @@ verbose=0
 # the outermost prints it.
 start_report() {
 	scratch=$(mktemp -d)
-	trap 'rm -rf "$scratch"' EXIT
+	trap 'end_children $$; rm -rf "$scratch"' EXIT
 	: "${CPMU_TALLY:=$scratch/tally}"
 	export CPMU_TALLY
 	touch "$CPMU_TALLY"
+}
+
+# Background jobs ignore Ctrl-C, and would go on booting guests.
+end_children() {
+	local child
+
+	for child in $(pgrep -P "$1"); do
+		kill -STOP "$child" 2>/dev/null || continue
+		end_children "$child"
+		kill -TERM "$child" || true
+		kill -CONT "$child" 2>/dev/null || true
+	done
 }
 
 # report NAME OUTPUT [PROBLEM]: judge a test by the TAP in the file OUTPUT.
