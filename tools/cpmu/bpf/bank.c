@@ -113,6 +113,21 @@ static void hand_over(const struct bank *bank, size_t target)
 	}
 }
 
+/* Where the driver has no counter, a read would succeed and never rise. */
+static void hand_over_where_counting(struct bank *bank)
+{
+	struct id_list *counting = &bank->counting;
+
+	bank_check(bank);
+	counting->ids = zeroed(bank->cpus.count, sizeof(*counting->ids));
+	for (size_t i = 0; i < bank->cpus.count; i++) {
+		if (bank_status(bank, bank->cpus.ids[i]) == CPMU_NOT_COUNTED)
+			continue;
+		hand_over(bank, i);
+		counting->ids[counting->count++] = bank->cpus.ids[i];
+	}
+}
+
 static void start(struct bank *bank)
 {
 	struct cpmu_set *set = bank->set;
@@ -131,19 +146,10 @@ static void start(struct bank *bank)
 		die("this CPU has none of these events: %s", bank->events);
 	program_set(bank->program, ".data.counters", &nr_counters,
 		    sizeof(nr_counters));
-	for (size_t i = 0; i < bank->cpus.count; i++)
-		hand_over(bank, i);
-	bank_check(bank);
-}
-
-static void refuse_if_nowhere_counting(const struct bank *bank)
-{
-	for (size_t i = 0; i < bank->cpus.count; i++) {
-		if (bank_status(bank, bank->cpus.ids[i]) != CPMU_NOT_COUNTED)
-			return;
-	}
-	die("%s does not rotate events, and other pinned events leave no room for %s on any CPU",
-	    bank->program->feature, bank->events);
+	hand_over_where_counting(bank);
+	if (!bank->counting.count)
+		die("%s does not rotate events, and other pinned events leave no room for %s on any CPU",
+		    bank->program->feature, bank->events);
 }
 
 void bank_open(struct bank *bank, const char *events)
@@ -152,7 +158,6 @@ void bank_open(struct bank *bank, const char *events)
 	bank->set = create_set(bank->events);
 	refuse_unless_all_fit(bank);
 	start(bank);
-	refuse_if_nowhere_counting(bank);
 }
 
 static void stop(struct bank *bank)
@@ -165,7 +170,8 @@ static void stop(struct bank *bank)
 	cpmu_stop(bank->set, NULL);
 	cpmu_close(bank->set);
 	id_list_free(&bank->cpus);
-	bank->cpus = (struct id_list){};
+	id_list_free(&bank->counting);
+	bank->cpus = bank->counting = (struct id_list){};
 }
 
 void bank_renew(struct bank *bank)

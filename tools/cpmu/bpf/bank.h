@@ -18,6 +18,7 @@ struct bank {
 	char *events;
 	struct cpmu_set *set;
 	struct id_list cpus; /* those that were online, one for each target */
+	struct id_list counting; /* those of them that gave us counters */
 };
 
 /*

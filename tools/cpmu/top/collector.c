@@ -14,44 +14,27 @@ static const char *const default_events[] = {
 
 static const char *const table_names[] = { "even_table", "odd_table" };
 
-/* Tells an entry point of top.bpf.c which table is to be written. */
+/*
+ * Tells an entry point of top.bpf.c which table is to be written. CPUs that
+ * gave us no counters may be isolated ones, and are left alone.
+ */
 static void run_on_each_cpu(const struct collector *collector, const char *name)
 {
 	const struct program *program = &collector->program;
 	int entry = bpf_program__fd(program_entry(program, name));
+	const struct id_list *cpus = &collector->bank.counting;
 	__u64 odd = collector->odd;
 
-	for (size_t i = 0; i < collector->cpus.count; i++) {
+	for (size_t i = 0; i < cpus->count; i++) {
 		LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &odd,
 			    .ctx_size_in = sizeof(odd),
 			    .flags = BPF_F_TEST_RUN_ON_CPU,
-			    .cpu = collector->cpus.ids[i]);
+			    .cpu = cpus->ids[i]);
 		int result = bpf_prog_test_run_opts(entry, &options);
 
 		if (result != -ENXIO) /* it has gone offline */
 			program_check(program, result, "read a CPU's counters");
 	}
-}
-
-/* Leaves out the CPUs that lend us no counters: they may be isolated ones. */
-static void choose_cpus(struct collector *collector)
-{
-	const struct id_list *online = &collector->bank.cpus;
-	struct id_list *cpus = &collector->cpus;
-
-	cpus->ids = resized(cpus->ids, online->count, sizeof(*cpus->ids));
-	cpus->count = 0;
-	for (size_t i = 0; i < online->count; i++) {
-		if (bank_status(&collector->bank, online->ids[i]) !=
-		    CPMU_NOT_COUNTED)
-			cpus->ids[cpus->count++] = online->ids[i];
-	}
-}
-
-static void begin(struct collector *collector)
-{
-	choose_cpus(collector);
-	run_on_each_cpu(collector, "begin_counting");
 }
 
 void collector_open(struct collector *collector, const char *events,
@@ -75,7 +58,7 @@ void collector_open(struct collector *collector, const char *events,
 	snapshot->identities = zeroed(capacity, sizeof(*snapshot->identities));
 	snapshot->usages = zeroed(capacity, sizeof(*snapshot->usages));
 	program_attach_tracepoints(program);
-	begin(collector);
+	run_on_each_cpu(collector, "begin_counting");
 	collector->start_ns = now_ns();
 }
 
@@ -137,7 +120,7 @@ static bool list_uncounted_cpus(struct collector *collector,
 		    ledgers[cpu].complete)
 			continue;
 		online.ids[count++] = cpu;
-		changed |= id_list_has(&collector->cpus, cpu) ||
+		changed |= id_list_has(&collector->bank.counting, cpu) ||
 			   !id_list_has(&collector->bank.cpus, cpu);
 	}
 	free(snapshot->uncounted_cpus);
@@ -151,7 +134,7 @@ static void renew_counters(struct collector *collector)
 {
 	run_on_each_cpu(collector, "stop_counting");
 	bank_renew(&collector->bank);
-	begin(collector);
+	run_on_each_cpu(collector, "begin_counting");
 }
 
 void collector_next(struct collector *collector)
@@ -177,7 +160,6 @@ void collector_close(struct collector *collector)
 {
 	bank_close(&collector->bank);
 	program_close(&collector->program);
-	id_list_free(&collector->cpus);
 	free(collector->snapshot.identities);
 	free(collector->snapshot.usages);
 	free(collector->snapshot.uncounted_cpus);

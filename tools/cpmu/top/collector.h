@@ -11,7 +11,6 @@ struct collector {
 	struct bank bank;
 	unsigned int capacity; /* threads in one interval */
 	__u32 odd; /* the table that is being written */
-	struct id_list cpus; /* where we have counters */
 	uint64_t start_ns;
 	struct snapshot snapshot;
 };
