@@ -90,7 +90,8 @@ static void test_table(void **state)
 		"             ~1.50  %  rate      ± 17%\n"
 		"\n"
 		"  0.001500 seconds elapsed\n"
-		"  branches, rate: taken only\n"
+		"  Note on branches, rate:\n"
+"    taken only\n"
 		"\n");
 }
 

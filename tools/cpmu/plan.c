@@ -16,11 +16,6 @@ struct batch {
 	bool grouped;
 };
 
-struct planner {
-	struct plan *plan;
-	struct batch batch; /* not yet in the plan's events */
-};
-
 static char *join(const struct batch *batch)
 {
 	char *list = NULL;
@@ -43,31 +38,30 @@ static bool fits(const struct batch *batch)
 	       batch->count + 2 <= ARRAY_SIZE(batch->inputs);
 }
 
-static void flush(struct planner *planner)
+static void flush(struct plan *plan, struct batch *batch)
 {
-	struct batch *batch = &planner->batch;
-	char *list = join(batch);
+	char *list = join(batch), *group = formatted("{%s}", list);
 
-	if (list) {
-		char *group = formatted("{%s}", list);
-
-		append_item(&planner->plan->events,
-			    batch->grouped ? group : list);
-		free(group);
-	}
+	append_item(&plan->events, batch->grouped ? group : list);
+	free(group);
 	free(list);
-	planner->plan->nr_inputs += batch->count;
+	plan->nr_inputs += batch->count;
 	*batch = (struct batch){};
 }
 
-static size_t add_input(struct batch *batch, const char *event,
-			const char *modifiers)
+static const char *modified(const char *name, const char *modifiers)
 {
-	char *name = formatted("%s%s", event, modifiers);
-	const char *input = interned(name);
+	char *text = formatted("%s%s", name, modifiers);
+	const char *lasting = interned(text);
+
+	free(text);
+	return lasting;
+}
+
+static size_t add_input(struct batch *batch, const char *input)
+{
 	size_t place = 0;
 
-	free(name);
 	while (place < batch->count && batch->inputs[place] != input)
 		place++;
 	if (place == batch->count)
@@ -75,48 +69,84 @@ static size_t add_input(struct batch *batch, const char *event,
 	return place;
 }
 
-static void add_inputs(struct batch *batch, struct planned_metric *planned,
-		       const char *modifiers)
+static void add_inputs(struct batch *batch, struct planned_metric *planned)
 {
 	const struct metric *metric = planned->metric;
+	const char *modifiers = planned->name + strlen(metric->name);
 
 	if (metric->denominator)
-		planned->denominator = add_input(batch, metric->denominator,
-						 modifiers);
-	planned->numerator = add_input(batch, metric->numerator, modifiers);
-	batch->grouped = fits(batch);
+		planned->denominator =
+			add_input(batch,
+				  modified(metric->denominator, modifiers));
+	planned->numerator = add_input(batch,
+				       modified(metric->numerator, modifiers));
+}
+
+/*
+ * What fits depends on what else is open: on AMD, a FLOPs event keeps a pair of
+ * counters to itself. So all the events are open, ungrouped, while we try. If
+ * that fails, the same will fail again when they are counted.
+ */
+static struct cpmu_set *open_everything(struct plan *plan)
+{
+	char *list = plan->events ? formatted("%s", plan->events) : NULL;
+	struct cpmu_set *set;
+
+	for (size_t i = 0; i < plan->nr_metrics; i++) {
+		struct batch alone = {};
+
+		add_inputs(&alone, &plan->metrics[i]);
+		for (size_t j = 0; j < alone.count; j++)
+			append_item(&list, alone.inputs[j]);
+	}
+	set = cpmu_open(list, NULL);
+	free(list);
+	return set;
 }
 
 /* Metrics share a group, and so their common inputs, for as long as it fits. */
-static void add_metric(struct planner *planner, const struct metric *metric,
+static void group_inputs(struct plan *plan)
+{
+	struct cpmu_set *everything = open_everything(plan);
+	struct batch batch = {};
+
+	for (size_t i = 0; i < plan->nr_metrics; i++) {
+		struct planned_metric *planned = &plan->metrics[i];
+		struct batch larger = batch;
+
+		add_inputs(&larger, planned);
+		larger.grouped = fits(&larger);
+		if (larger.grouped || !batch.count) {
+			batch = larger;
+		} else {
+			flush(plan, &batch);
+			add_inputs(&batch, planned);
+			batch.grouped = fits(&batch);
+		}
+		planned->numerator += plan->nr_inputs;
+		planned->denominator += plan->nr_inputs;
+	}
+	flush(plan, &batch);
+	cpmu_close(everything);
+}
+
+static void add_metric(struct plan *plan, const struct metric *metric,
 		       const char *modifiers)
 {
-	char *name = formatted("%s%s", metric->name, modifiers);
-	struct planned_metric planned = { .metric = metric,
-					  .name = interned(name) };
-	struct batch larger = planner->batch;
-	struct plan *plan = planner->plan;
+	struct planned_metric planned = {
+		.metric = metric, .name = modified(metric->name, modifiers)
+	};
 
-	free(name);
 	for (size_t i = 0; i < plan->nr_metrics; i++) {
 		if (plan->metrics[i].name == planned.name)
 			return;
 	}
-	add_inputs(&larger, &planned, modifiers);
-	if (!larger.grouped && planner->batch.count) {
-		flush(planner);
-		add_inputs(&planner->batch, &planned, modifiers);
-	} else {
-		planner->batch = larger;
-	}
-	planned.numerator += plan->nr_inputs;
-	planned.denominator += plan->nr_inputs;
 	plan->metrics = resized(plan->metrics, plan->nr_metrics + 1,
 				sizeof(planned));
 	plan->metrics[plan->nr_metrics++] = planned;
 }
 
-static void add_supported(struct planner *planner, const char *modifiers)
+static void add_supported(struct plan *plan, const char *modifiers)
 {
 	struct cpmu_error error;
 	const struct cpmu_machine_info *machine = cpmu_describe(&error);
@@ -125,10 +155,10 @@ static void add_supported(struct planner *planner, const char *modifiers)
 		die("%s", error.text);
 	for (const struct metric *metric = metrics; metric->name; metric++) {
 		if (metric_supported(metric, machine))
-			add_metric(planner, metric, modifiers);
+			add_metric(plan, metric, modifiers);
 	}
 	cpmu_free_description(machine);
-	if (!planner->plan->nr_metrics)
+	if (!plan->nr_metrics)
 		die("this CPU supports no metric");
 }
 
@@ -146,16 +176,16 @@ static _Noreturn void die_of_unknown(const char *name)
 }
 
 /* @item is "NAME" or "NAME:MODIFIERS". */
-static void add_item(struct planner *planner, char *item)
+static void add_item(struct plan *plan, char *item)
 {
 	const char *name = trimmed(strsep(&item, ":"));
 	const struct metric *metric = metric_find(name);
 	char *modifiers = item ? formatted(":%s", trimmed(item)) : NULL;
 
 	if (metric)
-		add_metric(planner, metric, item ? modifiers : "");
+		add_metric(plan, metric, item ? modifiers : "");
 	else if (!strcasecmp(name, "all"))
-		add_supported(planner, item ? modifiers : "");
+		add_supported(plan, item ? modifiers : "");
 	else
 		die_of_unknown(name);
 	free(modifiers);
@@ -163,7 +193,6 @@ static void add_item(struct planner *planner, char *item)
 
 void plan_make(struct plan *plan, const char *events, const char *metric_names)
 {
-	struct planner planner = { .plan = plan };
 	char *names, *rest;
 
 	*plan = (struct plan){};
@@ -179,11 +208,11 @@ void plan_make(struct plan *plan, const char *events, const char *metric_names)
 	names = formatted("%s", metric_names);
 	for (char *item = strtok_r(names, ",\r\n", &rest); item;
 	     item = strtok_r(NULL, ",\r\n", &rest))
-		add_item(&planner, item);
+		add_item(plan, item);
 	free(names);
 	if (!plan->nr_metrics)
 		die_of_unknown(metric_names);
-	flush(&planner);
+	group_inputs(plan);
 }
 
 void plan_free(struct plan *plan)

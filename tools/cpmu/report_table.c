@@ -63,7 +63,7 @@ static void append_real(struct row *row, enum column column, double number)
 /* Rounded up, so that an error never looks smaller than it is. */
 static void append_share(struct row *row, double part, double total)
 {
-	double percent = part > 0 ? 100 * part / total : 0;
+	double percent = 100 * part / total;
 	int decimals = (percent < 10) + (percent < 1);
 	double step = pow(10, -decimals);
 
@@ -77,8 +77,10 @@ static void append_interval(struct row *row, double value, double low,
 	if (value > 0) {
 		append(row, COLUMN_REMARKS, "± ");
 		append_share(row, fmax(high - value, value - low), value);
-	} else {
+	} else if (high > 0) {
 		append(row, COLUMN_REMARKS, "up to %.3g", high);
+	} else {
+		append(row, COLUMN_REMARKS, "none seen");
 	}
 }
 
@@ -114,15 +116,20 @@ static bool append_status(struct row *row, enum cpmu_status status,
 static void append_spread(struct row *row, const struct report_count *count,
 			  unsigned int runs)
 {
-	append(row, COLUMN_REMARKS, "; runs vary by ");
-	if (count->value.count)
-		append_share(row, (double)count->spread.deviation,
+	const struct report_spread *spread = &count->spread;
+
+	if (spread->min == spread->max) {
+		append(row, COLUMN_REMARKS, "; the same in all runs");
+	} else if (!spread->deviation || !count->value.count) {
+		append(row, COLUMN_REMARKS, "; the same in most runs");
+	} else {
+		append(row, COLUMN_REMARKS, "; runs vary by ");
+		append_share(row, (double)spread->deviation,
 			     (double)count->value.count);
-	else
-		append(row, COLUMN_REMARKS, "0");
-	if (count->spread.runs < runs)
+	}
+	if (spread->runs < runs)
 		append(row, COLUMN_REMARKS, "; counted in only %u",
-		       count->spread.runs);
+		       spread->runs);
 }
 
 static void fill_count(struct row *row, const struct report_count *count,
@@ -278,10 +285,11 @@ static void put_notes(struct report_output *output, const struct report *report)
 			if (other && !strcmp(other, note) &&
 			    first_time(&named, name))
 				text_put(output->file, "%s%s",
-					 j == i ? "  " : ", ", name);
+					 j == i ? "  Note on " : ", ", name);
 		}
 		tdestroy(named, free);
-		text_put(output->file, ": %s", note);
+		fputs(":\n", output->file);
+		text_put(output->file, "    %s", note);
 		fputc('\n', output->file);
 	}
 }

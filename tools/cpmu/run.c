@@ -40,7 +40,7 @@ static sigset_t awaited_signals(void)
 	return signals;
 }
 
-static void take_over_process(void)
+void run_init(void)
 {
 	sigset_t signals = awaited_signals();
 	struct rlimit files;
@@ -76,7 +76,7 @@ void run_prepare(struct run *run)
 {
 	int channel[2];
 
-	take_over_process();
+	run_init();
 	if (!run->command)
 		return;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))

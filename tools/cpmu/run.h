@@ -25,9 +25,12 @@ struct run {
 };
 
 /*
- * Forks the command, which waits before its exec, and exits if we die first.
- * Also lets us open as many files as the hard limit allows.
+ * Holds back the signals that end a run, and lets us open as many files as the
+ * hard limit allows. The command inherits neither. run_prepare() calls it too.
  */
+void run_init(void);
+
+/* Forks the command, which waits before its exec, and exits if we die first. */
 void run_prepare(struct run *run);
 
 /* Lets the command go. If it cannot be run, exits with 126 or 127. */

@@ -122,6 +122,7 @@ int stat_main(int argc, char **argv)
 	int status;
 
 	stat_parse_options(options, argc, argv);
+	run_init();
 	plan_make(&session.plan, options->events, options->metrics);
 	status = options->repeat ? repeat(&session) : run_once(&session);
 	report_close(&options->output);

@@ -178,7 +178,10 @@ static int fail_too_many(const struct cpmu_request *request, size_t index,
 			error, CPMU_ERROR_TOO_MANY,
 			"the group of '%.120s' has %zu events that need counters at once, and only %zu fit",
 			request->events[0].name, wanted, fitted);
-	cpmu_explain(error, "%s: ", pairs ? " (FLOPs take a pair)" : "");
+	/* The pair may be another group's. */
+	pairs |= request->machine->zen && fitted < read_capacity();
+	cpmu_explain(error, "%s: ",
+		     pairs ? " (FLOPs take a pair, and do not share it)" : "");
 	return fail_shares(request, CPMU_ERROR_TOO_MANY, error);
 }
 
