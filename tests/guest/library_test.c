@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// guest: icount
+/* libcpmu, as a program that measures itself uses it. */
+#include <cpmu.h>
+#include <pthread.h>
+
+#include "lib/guest.h"
+
+/* The library's own instructions between a region and the kernel */
+#define OVERHEAD 300
+
+#define SIX(event) event "," event "," event "," event "," event "," event
+
+static __thread struct cpmu_error error;
+
+#define ok(call) ((call) ? (void)0 : fail("%s", error.text))
+
+static struct cpmu_set *open_set(const char *events)
+{
+	struct cpmu_set *set = cpmu_open(events, &error);
+
+	ok(set);
+	return set;
+}
+
+static void run_region(struct cpmu_set *set, uint64_t turns)
+{
+	ok(!cpmu_start(set, &error));
+	spin(turns);
+	ok(!cpmu_stop(set, &error));
+}
+
+static void check_turns(struct cpmu_set *set, int64_t turns)
+{
+	ok(!cpmu_read(set, &error));
+	check_eq(cpmu_get(set, 0)->status, CPMU_EXACT);
+	check_range(cpmu_get(set, 0)->count, SPIN_INSTRUCTIONS * turns,
+		    SPIN_INSTRUCTIONS * turns + OVERHEAD);
+}
+
+TEST(regions_add_up_until_a_reset)
+{
+	struct cpmu_set *set = open_set("{instructions,branches}:u");
+
+	/* This also has the dynamic linker find the calls. */
+	run_region(set, 1000);
+	ok(!cpmu_reset(set, &error));
+	ok(!cpmu_read(set, &error));
+	check_eq(cpmu_get(set, 0)->status, CPMU_NOT_COUNTED);
+
+	run_region(set, 100000);
+	spin(500000);
+	check_turns(set, 100000);
+	run_region(set, 20000);
+	check_turns(set, 120000);
+	check_range(cpmu_get(set, 1)->count, 120000, 120000 + OVERHEAD);
+	check(!cpmu_get(set, 2));
+
+	ok(!cpmu_reset(set, &error));
+	run_region(set, 3000);
+	check_turns(set, 3000);
+	cpmu_close(set);
+}
+
+static void *count_own_turns(void *turns)
+{
+	struct cpmu_set *set = open_set("instructions:u");
+
+	run_region(set, 1);
+	ok(!cpmu_reset(set, &error));
+	run_region(set, *(uint64_t *)turns);
+	check_turns(set, *(int64_t *)turns);
+	cpmu_close(set);
+	return NULL;
+}
+
+TEST(threads_are_independent)
+{
+	uint64_t turns[] = { 3000000, 5000000, 7000000 };
+	pthread_t threads[ARRAY_SIZE(turns)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(turns); i++)
+		check(!pthread_create(&threads[i], NULL, count_own_turns,
+				      &turns[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(turns); i++)
+		pthread_join(threads[i], NULL);
+}
+
+static long reads_so_far(void)
+{
+	return strtol(strstr(read_text("/proc/self/io"), "syscr:") + 6, NULL,
+		      10);
+}
+
+TEST(one_read_serves_a_group)
+{
+	struct cpmu_set *set = open_set("{cycles,instructions,branches},cs");
+	long first = reads_so_far(), second = reads_so_far();
+
+	ok(!cpmu_read(set, &error));
+	check_eq(reads_so_far() - second - (second - first), 2);
+	cpmu_close(set);
+}
+
+static void hundred_instructions(void *calls)
+{
+	__asm__ volatile(".rept 100; nop; .endr");
+}
+
+static void count_calls(void *calls)
+{
+	++*(int *)calls;
+}
+
+TEST(hundred_instructions_measure_100)
+{
+	const char *events =
+		SIX("instructions:u") ",{" SIX("cs") ",branches:u}";
+	struct cpmu_set *set;
+	int calls = 0;
+
+	set_parameter("max_counters", "2");
+	set = cpmu_measure(events, hundred_instructions, NULL, 21, &error);
+	ok(set);
+	for (size_t i = 0; i < cpmu_size(set); i++) {
+		check_eq(cpmu_get(set, i)->status, CPMU_EXACT);
+		check_eq(cpmu_get(set, i)->count, i < 6 ? 100 : 0);
+	}
+	cpmu_close(set);
+
+	cpmu_close(cpmu_measure(events, count_calls, &calls, 21, NULL));
+	check_eq(calls, 4 * 21);
+	check(!cpmu_measure("{" SIX("branches") "}", count_calls, &calls, 1,
+			    &error));
+	check_eq(error.code, CPMU_ERROR_TOO_MANY);
+}
+
+static void close_descriptors(void *unused)
+{
+	closefrom(STDERR_FILENO + 1);
+}
+
+TEST(failed_read_is_an_error)
+{
+	struct cpmu_set *set = open_set("instructions");
+
+	run_region(set, 1000);
+	ok(!cpmu_read(set, &error));
+	close_descriptors(NULL);
+	check_eq(cpmu_read(set, &error), CPMU_ERROR_SYSTEM);
+	check(!cpmu_get(set, 0)->has_count);
+
+	check(!cpmu_measure("instructions", close_descriptors, NULL, 3,
+			    &error));
+	check(strstr(error.text, "cannot read"));
+}
+
+TEST(measuring_without_a_counter_is_an_error)
+{
+	struct cpmu_set *hog;
+
+	set_parameter("max_counters", "1");
+	hog = open_set("branches:D");
+	ok(!cpmu_start(hog, &error));
+	check(!cpmu_measure("instructions", hundred_instructions, NULL, 3,
+			    &error));
+	check_eq(error.code, CPMU_ERROR_NO_COUNTER);
+	cpmu_close(hog);
+}
+
+TEST(failures_have_codes_and_leak_nothing)
+{
+	int next_fd = must(dup(0));
+
+	close(next_fd);
+	check(!cpmu_open("cycles,nonsense", &error));
+	check_eq(error.code, CPMU_ERROR_UNKNOWN_EVENT);
+	check(!cpmu_open(NULL, NULL));
+	check(!cpmu_open("cycles,{" SIX("branches") "}", &error));
+	check_eq(error.code, CPMU_ERROR_TOO_MANY);
+	check_eq(cpmu_fit(SIX("branches"), NULL), cpmu_capacity(NULL, 0, NULL));
+	for (int fd = next_fd; fd < next_fd + 30; fd++)
+		check_eq(must(dup(0)), fd);
+}
