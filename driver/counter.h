@@ -77,4 +77,44 @@ static inline bool cpmu_counter_muted(const struct cpmu_event *ev, u64 now)
 	return now < cpmu_group_event(ev->member.group)->muted_until;
 }
 
+/*
+ * A tick's short cut for unloading the owner of @lease and loading @new, where
+ * both only count. Returns false, having done nothing, in any other case.
+ */
+static __always_inline bool cpmu_counter_pass(struct cpmu_cpu *cpu,
+					      struct cpmu_lease *lease,
+					      struct cpmu_event *new, u64 now)
+{
+	struct cpmu_event *old = lease->owner;
+	bool wrapped;
+	u64 total;
+
+	if (unlikely(!old || old->mode != CPMU_MODE_COUNTING || new->lease ||
+		     new->samples || cpmu_counter_muted(new, now) ||
+		     !cpmu_lease_running(lease)))
+		return false;
+	total = cpmu_lease_total(lease, &wrapped);
+	if (unlikely(wrapped || (s64)(total - old->mark) < 0))
+		return false;
+
+	cpmu_counter_add(old, total - old->mark);
+	cpmu_times_go_off(&old->times, now + cpmu_event_offset(old->event));
+	old->mode = CPMU_MODE_OFF;
+	old->lease = NULL;
+
+	lease->owner = new;
+	new->lease = lease;
+	new->mode = CPMU_MODE_COUNTING;
+	if (cpmu_same_setting(&old->setting, &new->setting)) {
+		new->mark = total;
+	} else if (likely(cpmu_lease_select(lease, &new->setting))) {
+		new->mark = cpmu_lease_total(lease, &wrapped);
+	} else {
+		new->mode = CPMU_MODE_BLIND;
+		cpmu_cpu_ask_repair(cpu);
+	}
+	cpmu_times_go_on(&new->times, now + cpmu_event_offset(new->event));
+	return true;
+}
+
 #endif /* CPMU_COUNTER_H */

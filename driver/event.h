@@ -52,6 +52,7 @@ struct cpmu_event {
 	struct cpmu_alarm alarm;
 	struct cpmu_frequency frequency;
 	struct cpmu_spread spread;
+	struct cpmu_event *next_watched; /* during a tick */
 	struct cpmu_family family; /* used in the event that was opened */
 
 	/* A companion's */

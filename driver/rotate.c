@@ -66,8 +66,8 @@ static void hand_over_all(struct cpmu_cpu *cpu, u64 now)
 		hand_over(cpu, cpmu_pop_counter(&slots), now);
 }
 
-/* Returns 0 if the hand has no slice. */
-static u64 slice_end(struct cpmu_cpu *cpu, u64 now)
+/* Returns 0 if the hand has no slice, and @now if it ends within @slack. */
+static u64 slice_end(struct cpmu_cpu *cpu, u64 now, u32 slack)
 {
 	u32 hand = hand_of(cpu);
 	s64 left = S64_MAX;
@@ -79,22 +79,21 @@ static u64 slice_end(struct cpmu_cpu *cpu, u64 now)
 			left = min_t(s64, left,
 				     ev->slice_end - now -
 					     cpmu_event_offset(ev->event));
+		if (left <= slack)
+			return now;
 	}
-	return left == S64_MAX ? 0 : now + max_t(s64, left, 0);
+	return left == S64_MAX ? 0 : now + left;
 }
 
-static void set_slice_end(struct cpmu_cpu *cpu, u64 end)
+static void clear_slice_end(struct cpmu_cpu *cpu)
 {
 	u32 hand = hand_of(cpu);
 
-	while (hand) {
-		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
-
-		ev->slice_end = end ? end + cpmu_event_offset(ev->event) : 0;
-	}
+	while (hand)
+		owner_of(cpu, cpmu_pop_counter(&hand))->slice_end = 0;
 }
 
-/* That of the youngest event. */
+/* That of the youngest event. A task's own are taken to be of one age. */
 static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 {
 	u32 hand = hand_of(cpu);
@@ -105,33 +104,68 @@ static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 			owner_of(cpu, cpmu_pop_counter(&hand))->event;
 
 		age = min(age, cpmu_event_age(event, now));
+		if (!cpu->sched.nr_residents)
+			break;
 	}
 	return age;
 }
 
-/* Returns when the new slice ends. */
-static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
+/* Returns the events of the hand that have companions, as a list. */
+static struct cpmu_event *verify_hand(struct cpmu_cpu *cpu)
 {
-	struct cpmu_event *watched[CPMU_MAX_COUNTERS];
-	unsigned int nr_watched = 0;
+	struct cpmu_event *watched = NULL;
 	u32 hand = hand_of(cpu);
 
 	while (hand) {
 		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
 		cpmu_counter_verify(cpu, ev);
-		if (READ_ONCE(ev->watched))
-			watched[nr_watched++] = ev;
+		if (READ_ONCE(ev->watched)) {
+			ev->next_watched = watched;
+			watched = ev;
+		}
 	}
+	return watched;
+}
+
+/* As hand_over_all(), for a new hand whose slice lasts until @end. */
+static void start_slice(struct cpmu_cpu *cpu, u64 now, u64 end)
+{
+	u32 hand = hand_of(cpu), others = cpu->sched.usable & ~hand;
+
+	cpu->sched.moved = false;
+	cpu->unmute_due = 0;
+	while (hand) {
+		unsigned int slot = cpmu_pop_counter(&hand);
+		struct cpmu_event *ev = owner_of(cpu, slot);
+
+		if (likely(cpmu_counter_pass(cpu, &cpu->leases[slot], ev, now))) {
+			ev->slice_end = ev->times.since + (end - now);
+			continue;
+		}
+		hand_over(cpu, slot, now);
+		ev->slice_end = end + cpmu_event_offset(ev->event);
+	}
+	while (others) {
+		unsigned int slot = cpmu_pop_counter(&others);
+
+		if (cpu->leases[slot].owner || cpu->sched.held & BIT(slot))
+			hand_over(cpu, slot, now);
+	}
+}
+
+/* Returns when the new slice ends. */
+static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
+{
+	struct cpmu_event *watched = verify_hand(cpu);
 
 	if (cpmu_sched_deal(&cpu->sched))
 		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
 						      age_of_hand(cpu, now));
-	hand_over_all(cpu, now);
-	set_slice_end(cpu, now + cpu->slice_length);
+	start_slice(cpu, now, now + cpu->slice_length);
 
-	while (nr_watched)
-		cpmu_counter_end_slice(cpu, watched[--nr_watched], now);
+	for (; watched; watched = watched->next_watched)
+		cpmu_counter_end_slice(cpu, watched, now);
 	return now + cpu->slice_length;
 }
 
@@ -141,13 +175,13 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	u64 end = 0;
 
 	if (cpmu_sched_rotates(&cpu->sched)) {
-		end = slice_end(cpu, now);
-		if (end <= now + cpmu_slice_slack(cpu->slice_length))
+		end = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
+		if (end <= now)
 			end = next_slice(cpu, now);
 	}
 	if (cpmu_sched_rotates(&cpu->sched))
 		return end;
-	set_slice_end(cpu, 0);
+	clear_slice_end(cpu);
 	return 0;
 }
 
@@ -159,7 +193,8 @@ static u64 delay_until(u64 due, u64 now)
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
-	u64 now = local_clock(), due;
+	u64 now = local_clock(), due, delay;
+	s64 late = now - cpu->timer_due;
 
 	cpmu_cpu_enter(cpu);
 	due = rotate(cpu, now);
@@ -173,8 +208,12 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 
 	if (!due)
 		return HRTIMER_NORESTART;
-	hrtimer_set_expires(timer,
-			    ktime_add_ns(ktime_get(), delay_until(due, now)));
+
+	/* An interrupt that came on time saves reading a second clock. */
+	delay = delay_until(due, now);
+	if (unlikely(late > (s64)cpmu_slice_slack(delay)))
+		hrtimer_set_expires(timer, ktime_get());
+	hrtimer_add_expires_ns(timer, delay);
 	return HRTIMER_RESTART;
 }
 
@@ -183,7 +222,7 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	u64 due = 0;
 
 	if (cpmu_sched_rotates(&cpu->sched)) {
-		due = slice_end(cpu, now);
+		due = slice_end(cpu, now, 0);
 		if (!due && !cpu->timer_due)
 			due = now + cpmu_slice_first(&cpu->sched.random);
 	}

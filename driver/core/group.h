@@ -39,6 +39,7 @@ struct cpmu_group {
 	bool demoted;
 	u8 pile; /* while away, 0 if it is owed a turn */
 	u16 position;
+	struct cpmu_group *next_resting; /* during a deal */
 };
 
 /* The general counters that @need takes, if @cycles cycle counters are free. */

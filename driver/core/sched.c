@@ -65,22 +65,34 @@ static u32 choice_for(const struct cpmu_sched *sched,
 	return own_kind ? own_kind : set & sched->serves[member->kind];
 }
 
-/* A member gets the counter that it had if it can: that saves a write. */
-static void place(struct cpmu_sched *sched, struct cpmu_group *group)
+/*
+ * Returns false if @group does not fit on the free counters. A member gets the
+ * one that it had if it can: that saves a write.
+ */
+static __always_inline bool place(struct cpmu_sched *sched,
+				  struct cpmu_group *group)
 {
-	struct cpmu_member *member;
-	u32 taken = 0;
+	struct cpmu_member *member = group->members;
+	u32 free = sched->free;
 
-	for (member = group->members; member; member = member->next) {
-		u32 choice = choice_for(sched, member, sched->free & ~taken);
+	do {
+		u32 choice = choice_for(sched, member, free);
+		unsigned int counter = member->counter;
 
-		if (!(choice >> member->counter & 1))
-			member->counter = cpmu_pop_counter(&choice);
-		sched->owner[member->counter] = member;
-		taken |= 1U << member->counter;
-	}
-	cpmu_sched_take(sched, group, taken);
+		if (!(choice >> counter & 1)) {
+			if (!choice)
+				return false;
+			counter = cpmu_pop_counter(&choice);
+			member->counter = counter;
+		}
+		sched->owner[counter] = member;
+		free &= ~(1U << counter);
+		member = member->next;
+	} while (member);
+
+	cpmu_sched_take(sched, group, sched->free & ~free);
 	group->on = true;
+	return true;
 }
 
 /* Gives a returning group exactly the counters that it had, if they are free. */
@@ -157,13 +169,12 @@ static bool force_in(struct cpmu_sched *sched, struct cpmu_group *group,
 	if (!fits_in(sched, group, sched->free | victims))
 		return false;
 
-	while (!fits_in(sched, group, sched->free)) {
+	while (!place(sched, group)) {
 		unsigned int counter = random_counter(sched,
 						      victims & ~sched->free);
 
 		evict(sched, sched->owner[counter]->group);
 	}
-	place(sched, group);
 	return true;
 }
 
@@ -399,46 +410,58 @@ void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 }
 
 /* A spare cycle counter is common, and seldom a reason to go on looking. */
+static u32 worth_filling(const struct cpmu_sched *sched)
+{
+	return sched->lone_cycles ? ~0U : ~sched->of_kind[CPMU_KIND_CYCLES];
+}
+
 static bool has_room(const struct cpmu_sched *sched)
 {
-	return sched->free & ~sched->of_kind[CPMU_KIND_CYCLES] ||
-	       (sched->free && sched->lone_cycles);
+	return sched->free & worth_filling(sched);
 }
 
 /* Places groups of @pile at random, while they fit. It counts as their turn. */
-static void draw(struct cpmu_sched *sched, unsigned int pile,
-		 bool residents_only)
+static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
+				 bool residents_only)
 {
-	u32 misses = 0, at = 0;
+	struct cpmu_group **groups = sched->piles[pile];
+	u32 size = sched->nr_piled[pile];
+	u32 useful = worth_filling(sched);
+	u8 discards = !sched->deck;
 
-	while (has_room(sched) && misses < sched->nr_piled[pile] &&
-	       misses < MAX_MISSES) {
-		u32 size = sched->nr_piled[pile];
-		struct cpmu_group *group;
+	while (size && sched->free & useful) {
+		u32 at = cpmu_random_below(&sched->random, size), misses = 0;
+		struct cpmu_group *group = groups[at];
 
-		if (!misses)
-			at = cpmu_random_below(&sched->random, size);
-		else if (++at == size)
-			at = 0;
-		group = sched->piles[pile][at];
-
-		if ((residents_only && !group->resident) ||
-		    !fits_in(sched, group, sched->free)) {
-			misses++;
-			continue;
+		while ((residents_only && !group->resident) ||
+		       !place(sched, group)) {
+			if (++misses == size || misses == MAX_MISSES)
+				return;
+			if (++at == size)
+				at = 0;
+			group = groups[at];
 		}
-		misses = 0;
-		cpmu_sched_unpile(sched, group);
-		group->pile = !sched->deck;
-		place(sched, group);
-		sched->moved = true;
+		sched->nr_piled[pile] = --size;
+		groups[at] = groups[size];
+		groups[at]->position = at;
+		group->pile = discards;
 	}
+}
+
+static void draw_from_deck(struct cpmu_sched *sched)
+{
+	draw(sched, sched->deck, false);
 }
 
 void cpmu_sched_fill(struct cpmu_sched *sched, bool residents_only)
 {
-	draw(sched, sched->deck, residents_only);
-	draw(sched, !sched->deck, residents_only);
+	u32 free = sched->free;
+	unsigned int pile;
+
+	for (pile = 0; pile < 2; pile++)
+		draw(sched, sched->deck ^ pile, residents_only);
+	if (sched->free != free)
+		sched->moved = true;
 }
 
 /* With all the counters to choose from, the deck had nothing that fits. */
@@ -468,27 +491,39 @@ static bool round_is_over(const struct cpmu_sched *sched)
 		!rotating_counters(sched));
 }
 
-bool cpmu_sched_deal(struct cpmu_sched *sched)
+/* Returns the groups that have had their turn, which are then in no pile. */
+static struct cpmu_group *lift_hand(struct cpmu_sched *sched)
 {
-	struct cpmu_group *resting[CPMU_MAX_COUNTERS];
-	unsigned int nr_resting = 0;
-	bool new_round;
-	u32 hand, free;
+	struct cpmu_group *resting = NULL;
+	u32 hand = rotating_counters(sched);
+	u8 deck = sched->deck;
 
-	/* Groups that have had their turn stay out of the piles for now. */
-	while ((hand = rotating_counters(sched))) {
+	sched->free |= hand;
+	while (hand) {
 		struct cpmu_group *group =
 			sched->owner[cpmu_pop_counter(&hand)]->group;
 
-		lift(sched, group);
-		if (group->pile == sched->deck)
+		if (!group->on)
+			continue;
+		group->on = false;
+		if (group->pile == deck) {
 			cpmu_sched_pile(sched, group);
-		else
-			resting[nr_resting++] = group;
+		} else {
+			group->next_resting = resting;
+			resting = group;
+		}
 	}
+	return resting;
+}
 
-	free = sched->free;
-	draw(sched, sched->deck, false);
+bool cpmu_sched_deal(struct cpmu_sched *sched)
+{
+	struct cpmu_group *resting = lift_hand(sched);
+	u32 free = sched->free;
+	bool new_round;
+
+	if (sched->nr_piled[sched->deck])
+		draw_from_deck(sched);
 	if (sched->free == free && sched->nr_piled[sched->deck])
 		unblock_deck(sched);
 
@@ -496,10 +531,10 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 	if (new_round) {
 		sched->deck = !sched->deck;
 		if (cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
-			draw(sched, sched->deck, false);
+			draw_from_deck(sched);
 	}
-	while (nr_resting)
-		cpmu_sched_pile(sched, resting[--nr_resting]);
+	for (; resting; resting = resting->next_resting)
+		cpmu_sched_pile(sched, resting);
 	if (has_room(sched))
 		cpmu_sched_fill(sched, false);
 
