@@ -139,7 +139,8 @@ static void start_slice(struct cpmu_cpu *cpu, u64 now, u64 end)
 		unsigned int slot = cpmu_pop_counter(&hand);
 		struct cpmu_event *ev = owner_of(cpu, slot);
 
-		if (likely(cpmu_counter_pass(cpu, &cpu->leases[slot], ev, now))) {
+		if (likely(cpmu_counter_pass(cpu, &cpu->leases[slot], ev,
+					     now))) {
 			ev->slice_end = ev->times.since + (end - now);
 			continue;
 		}

@@ -9,7 +9,7 @@
  * alternate follow a changing rate best. One round in so many starts with any,
  * so that no order lasts long enough for a program to fall in step with it.
  */
-#define ROUNDS_PER_SHUFFLE 32
+#define ROUNDS_PER_SHUFFLE 64
 
 static unsigned int size_of(u32 set)
 {

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slice.h"
 
-/* The mean length: short for accuracy at first, and longer to cost less. */
-#define SHORTEST_MEAN 200000U
-#define LONGEST_MEAN 1000000U
-#define SLICES_PER_AGE 2048
+/*
+ * The mean length. At first it is as short as 1% of the CPU's time allows, for
+ * accuracy; a long run has slices enough, and can cost less.
+ */
+#define SHORTEST_MEAN 275000U
+#define LONGEST_MEAN 2500000U
+#define SLICES_PER_AGE 1280
 
 u32 cpmu_slice_length(struct cpmu_random *random, u64 age)
 {

@@ -10,7 +10,7 @@
 #define ONE (1ULL << RATIO_SHIFT)
 
 /* Results stop here, so that a few can be added. */
-#define LIMIT (1ULL << 61)
+#define LIMIT (1ULL << 60)
 
 #define SLICES_PER_BLOCK 32
 
@@ -84,32 +84,35 @@ static u64 first_term(struct cpmu_family *family, u64 count, u64 time, u64 rate)
 }
 
 /*
- * The rate changed at an unknown time in @gap, and a uniform variable's variance
+ * The rate changed at an unknown time in a gap, and a uniform variable's variance
  * is 1/12. The two ratios undo the reader's factor for the share.
  */
-static u64 step_term(s64 step, u64 gap, const struct cpmu_stretch *block)
+static u64 gap_weight(const struct cpmu_stretch *block)
 {
-	u64 events = events_in(gap, magnitude(step));
-
-	return product(part(events, ratio(block->on, block->off)),
-		       part(events, ratio(block->on, block->on + block->off)),
-		       0) /
+	if (!block->off)
+		return ONE;
+	return part(ratio(block->on, block->off),
+		    ratio(block->on, block->on + block->off)) /
 	       12;
 }
 
 /*
- * A slice that stands out from both its neighbours may have held a burst, and
- * as many bursts fall in the gaps. The steps to it and back count for the rest.
+ * A slice that stands out from both its neighbours may have held a burst, and as
+ * many bursts fall in the gaps. Three steps in a row may be all that shows of a
+ * rhythm that keeps step with the hands.
  */
-static u64 burst_term(s64 step_in, s64 step_out, u64 time)
+static u64 unrest_term(struct cpmu_spread *spread, s64 step)
 {
-	u64 term;
+	u64 size = magnitude(step), time = spread->last.time;
+	u64 two = smaller(size, magnitude(spread->last.step));
+	u64 three = smaller(size, spread->last.unrest);
+	u64 term = square(events_in(time, three)) * 2;
 
-	if ((step_in ^ step_out) >= 0)
-		return 0;
-	term = square(events_in(time, smaller(magnitude(step_in),
-					      magnitude(step_out))));
-	return term - term / 8;
+	if ((step ^ spread->last.step) < 0)
+		term += square(events_in(time, two)) / 4 * 3;
+	spread->last.step = step;
+	spread->last.unrest = two;
+	return term;
 }
 
 /*
@@ -141,8 +144,8 @@ static u64 block_term(struct cpmu_spread *spread)
 	past->on += block->on;
 	past->missed += block->missed;
 	past->off += block->off;
-	/* Neighbouring blocks partly cancel. */
-	term = imbalance_of(block, past) / 4 * 3;
+	term = imbalance_of(block, past);
+	spread->gap_weight = gap_weight(block);
 	*block = (struct cpmu_stretch){};
 
 	/*
@@ -162,15 +165,16 @@ static u64 later_term(struct cpmu_spread *spread, u64 count, u64 time, u64 rate,
 	u64 elapsed = now - spread->last.end;
 	u64 gap = (s64)(elapsed - time) > 0 ? elapsed - time : 0;
 	s64 step = rate - spread->last.rate;
-	u64 term = burst_term(spread->last.step, step, spread->last.time);
+	u64 term = unrest_term(spread, step);
 
-	spread->last.step = step;
 	spread->block.seen += (spread->last.count + count) << (COUNT_SHIFT - 1);
 	spread->block.on += (spread->last.time + time) / 2;
 	spread->block.missed += events_in(gap, (spread->last.rate + rate) / 2);
 	spread->block.off += gap;
-	if (gap)
-		term += step_term(step, gap, &spread->block);
+	if (spread->slices < SLICES_PER_BLOCK)
+		spread->gap_weight = gap_weight(&spread->block);
+	term += part(square(events_in(gap, magnitude(step))),
+		     spread->gap_weight);
 	if (spread->slices % SLICES_PER_BLOCK == 0)
 		term += block_term(spread);
 	return term;

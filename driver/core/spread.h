@@ -29,8 +29,10 @@ struct cpmu_spread {
 	struct {
 		u64 count, time, end, rate;
 		s64 step; /* to its rate from that of the slice before */
+		u64 unrest; /* the smaller of that step and the one before */
 	} last;
 	struct cpmu_stretch block, past;
+	u64 gap_weight; /* for the last block's share */
 	u64 imbalance; /* the sum of the blocks' terms */
 };
 

@@ -66,7 +66,7 @@ static void two_hands_mostly_alternate_but_are_shuffled(void **state)
 		shuffles += !!(hand() & before);
 		together += groups[0].group.on == groups[1].group.on;
 	}
-	assert_in_range(shuffles, 200, 450);
+	assert_in_range(shuffles, 100, 220);
 	/* 4 times in 9, if any five are as likely a hand as any other. */
 	assert_in_range(together, 7000, 11000);
 }

@@ -44,7 +44,7 @@ static void slices_grow_with_age_up_to_a_limit(void **state)
 
 	assert_in_range(young, 150 * US, 300 * US);
 	assert_in_range(mean_length(SECOND), young * 3 / 2, old * 2 / 3);
-	assert_in_range(old, 900 * US, 2100 * US);
+	assert_in_range(old, 2000 * US, 3000 * US);
 	assert_in_range(mean_length(~0ULL), old * 49 / 50, old * 51 / 50);
 }
 
