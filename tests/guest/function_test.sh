@@ -1,0 +1,127 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# cpmu stat --function, on one CPU. programs/calls.c has the functions.
+# guest: icount
+. guest.sh
+. function.sh
+
+test_counts_only_inside_the_function() {
+	measure --function work -- calls plain
+	check_function work 200 200
+	check_eq 'the mean' "$(field work '.per_call / 100 | floor')" 200
+	check_eq 'calls that never returned' "$(field work .unreturned)" 0
+}
+
+test_nested_recursive_and_tail_calls() {
+	measure --function both --function work --function recurse \
+		--function ping --function pong -- calls shapes
+	check_function both 10 50
+	check_function work 10 10
+	check_function recurse 100 100
+	check_function ping 50 100
+	check_function pong 50 90
+}
+
+test_calls_deeper_than_the_kernel_follows() {
+	measure --function recurse --function work --function descend \
+		-- calls deep
+	check_function recurse 100 100
+	check_eq 'calls of descend' "$(field descend .calls)" 70
+	check_eq 'work' "$(field work '"\(.calls) \(.status)"')" '2 estimated'
+	check_grep '1 of 2 calls .* 64 deep' report
+}
+
+test_sleep_and_preemption() {
+	measure --function nap --function marathon -- calls contended
+	check_function nap 20 20
+	check_function marathon 1 1000
+}
+
+test_calls_that_never_return() {
+	measure --function maybe_jump --function leave --function work \
+		-- calls unreturned
+	check_function maybe_jump 100 100
+	check_eq 'jumps' "$(field maybe_jump .unreturned)" 100
+	check_eq 'leave' "$(field leave '"\(.unreturned) \(.count) \(.reason)"')" \
+		'1 null no call returned'
+	check_eq 'work' "$(field work '"\(.count) \(.reason)"')" \
+		'null the function was not called'
+}
+
+test_follows_children_but_not_bystanders() {
+	calls forever &
+	at_end "kill $!"
+	measure --function calls:work -- sh -c 'calls plain; calls forks'
+	check_function work 600 600
+}
+
+test_says_what_it_did_not_follow() {
+	measure --function work --function malloc -- calls forks orphan 2>errors
+	check_grep 'child processes \(1\) were not measured: --children' errors
+	check_grep 'first thread had ended' errors
+}
+
+test_library_functions_in_a_real_program() {
+	seq 2000 >numbers
+	measure --function libc:malloc --function fwrite_unlocked -- \
+		sort -o sorted numbers
+	check_eq 'lines written' "$(field fwrite_unlocked .calls)" 2000
+	check_range 'calls of malloc' "$(field malloc .calls)" 2 1000
+	check_range 'its mean' "$(field malloc '.per_call | floor')" 20 5000
+	sort numbers >expected
+	check cmp sorted expected
+
+	measure --function libc.so.6:malloc -- calls malloc
+	check_near 'calls of malloc' "$(field malloc .calls)" 500 2
+}
+
+test_table_and_csv() {
+	check cpmu stat --function work -o report -- calls plain
+	check_grep 'work +200 +calls' report
+	check_grep 'work +[0-9,]+ +instructions +[0-9,.]+ a call +exact' report
+	check cpmu stat -x, -e instructions:u --function work -o report -- \
+		calls plain
+	check_grep '^40[0-9]{5},.*,work,200,0,200[0-9]{2}' report
+}
+
+refused() {
+	local words=$1
+
+	shift
+	check_fails cpmu stat "$@"
+	check_grep "$words" output
+	check [ ! -e ran ]
+}
+
+test_refusals() {
+	set_parameter max_counters 2
+	refused 'only 2 of these 3 fit' --function malloc \
+		-e instructions,instructions:u,instructions:k -- touch ran
+	refused 'is stripped' --function nonesuch -- touch ran
+	refused 'IFUNC' --function libc:memcpy -- touch ran
+	refused 'IFUNC' --function memcpy -- touch ran
+	refused 'same function' --function malloc --function __libc_malloc -- \
+		touch ran
+	refused "cannot find 'libnone'" --function libnone:f -- touch ran
+	refused 'mangled' --function std::sort -- touch ran
+	refused 'NAME or FILE:NAME' --function libc: -- touch ran
+	refused 'a command or -p' --function malloc -a -- touch ran
+}
+
+test_without_privilege() {
+	tweak $SYSCTL/perf_event_paranoid 2
+	check_fails as-user cpmu stat --function work -- calls plain
+	check_grep 'needs root' output
+	check as-user cpmu stat -e instructions:u -- true 2>output
+}
+
+test_without_btf() {
+	mount -t tmpfs none /sys/kernel/btf
+	at_end 'umount /sys/kernel/btf'
+	check_fails cpmu stat --function work -- calls plain
+	check_grep CONFIG_DEBUG_INFO_BTF output
+	check cpmu stat -e instructions:u -- true 2>output
+}
+
+run_tests "$@"

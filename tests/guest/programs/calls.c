@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * calls SCENARIO: calls functions of known length, for cpmu stat --function.
+ * A unit of work is 20,000 instructions.
+ */
+#include <pthread.h>
+#include <setjmp.h>
+#include <sys/wait.h>
+
+#include "lib/guest.h"
+
+#define UNIT (20000 / STRAIGHT_INSTRUCTIONS)
+#define PROBED __attribute__((noipa, used)) static
+
+static jmp_buf way_out;
+
+PROBED void work(void)
+{
+	straight(UNIT);
+}
+
+PROBED void other(void)
+{
+	straight(3 * UNIT);
+}
+
+PROBED void both(void)
+{
+	work();
+	other();
+	straight(UNIT);
+}
+
+PROBED void recurse(int levels)
+{
+	straight(UNIT / 5);
+	if (levels > 1)
+		recurse(levels - 1);
+	straight(UNIT - UNIT / 5);
+}
+
+/* Works at the bottom of @levels calls. */
+PROBED void descend(int levels)
+{
+	if (levels > 1)
+		descend(levels - 1);
+	else
+		work();
+	__asm__ volatile("");
+}
+
+/* The compiler makes a jump of each of these calls. */
+PROBED void pong(int turns);
+
+PROBED void ping(int turns)
+{
+	straight(UNIT);
+	pong(turns);
+}
+
+PROBED void pong(int turns)
+{
+	straight(UNIT);
+	if (turns > 1)
+		ping(turns - 1);
+}
+
+PROBED void nap(void)
+{
+	straight(UNIT / 5);
+	usleep(500);
+	straight(UNIT - UNIT / 5);
+}
+
+PROBED void wander(int cpu)
+{
+	straight(UNIT / 5);
+	pin(cpu);
+	straight(UNIT - UNIT / 5);
+}
+
+/* Long enough to be preempted */
+PROBED void marathon(void)
+{
+	straight(1000 * UNIT);
+}
+
+PROBED void maybe_jump(bool jump)
+{
+	straight(UNIT);
+	if (jump)
+		longjmp(way_out, 1);
+}
+
+PROBED void leave(void)
+{
+	exit(0);
+}
+
+PROBED void empty(void)
+{
+	__asm__ volatile("");
+}
+
+static void run_plain(void)
+{
+	for (int i = 0; i < 200; i++) {
+		work();
+		other();
+	}
+}
+
+static void *plain_thread(void *cpu)
+{
+	pin((int)(long)cpu);
+	for (int i = 0; i < 50; i++) {
+		work();
+		other();
+		sched_yield();
+	}
+	return NULL;
+}
+
+static void run_threads(void)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	pthread_t threads[4];
+
+	for (long i = 0; i < 4; i++)
+		pthread_create(&threads[i], NULL, plain_thread,
+			       (void *)(i % cpus));
+	for (int i = 0; i < 4; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void *orphan_thread(void *first)
+{
+	pthread_join((pthread_t)first, NULL);
+	usleep(20000);
+	run_plain();
+	return NULL;
+}
+
+static void run_orphan(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, orphan_thread, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
+static void run_shapes(void)
+{
+	for (int i = 0; i < 10; i++) {
+		both();
+		recurse(10);
+		ping(5);
+	}
+}
+
+static void run_deep(void)
+{
+	recurse(100);
+	work();
+	descend(70);
+}
+
+static void *rival_thread(void *unused)
+{
+	for (;;)
+		other();
+	return unused;
+}
+
+/* Another thread has the CPU whenever we do not. */
+static void run_contended(void)
+{
+	pthread_t rival;
+
+	pin(0);
+	pthread_create(&rival, NULL, rival_thread, NULL);
+	for (int i = 0; i < 20; i++)
+		nap();
+	marathon();
+}
+
+static void run_wander(void)
+{
+	for (int i = 0; i < 50; i++)
+		wander(i % 2);
+}
+
+static void run_halves(void)
+{
+	for (int i = 0; i < 40; i++) {
+		pin(i / 30);
+		work();
+	}
+}
+
+static void run_unreturned(void)
+{
+	for (volatile int i = 0; i < 200; i++) {
+		if (!setjmp(way_out))
+			maybe_jump(i % 2);
+	}
+	leave();
+}
+
+static void run_forks(void)
+{
+	fork();
+	run_plain();
+	wait(NULL);
+}
+
+/* Says that it is there, and waits for SIGUSR1. */
+static void run_waiting(void)
+{
+	sigset_t signals;
+	int number;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	puts("ready");
+	fflush(stdout);
+	sigwait(&signals, &number);
+	run_threads();
+}
+
+static void run_forever(void)
+{
+	for (;;) {
+		work();
+		usleep(5000);
+	}
+}
+
+static void run_malloc(void)
+{
+	for (int i = 0; i < 500; i++) {
+		void *volatile block = malloc(24);
+
+		free(block);
+	}
+}
+
+static void run_empty(void)
+{
+	for (int i = 0; i < 1000; i++)
+		empty();
+}
+
+static const struct {
+	const char *name;
+	void (*run)(void);
+} scenarios[] = {
+	{ "plain", run_plain },
+	{ "threads", run_threads },
+	{ "orphan", run_orphan },
+	{ "shapes", run_shapes },
+	{ "deep", run_deep },
+	{ "contended", run_contended },
+	{ "wander", run_wander },
+	{ "halves", run_halves },
+	{ "unreturned", run_unreturned },
+	{ "forks", run_forks },
+	{ "waiting", run_waiting },
+	{ "forever", run_forever },
+	{ "malloc", run_malloc },
+	{ "empty", run_empty },
+};
+
+int main(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		size_t n = 0;
+
+		while (strcmp(argv[i], scenarios[n].name) != 0) {
+			if (++n == sizeof(scenarios) / sizeof(*scenarios))
+				fail("there is no scenario '%s'", argv[i]);
+		}
+		scenarios[n].run();
+	}
+	return 0;
+}

@@ -1,0 +1,91 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# cpmu top, on two CPUs.
+# guest: amd64 cpus=2
+# guest-all: arm64 cpus=2
+. guest.sh
+. top.sh
+
+tell_perf() {
+	echo "$1" >&4
+	read -r _ <&5
+}
+
+# check_sum EVENT TRUTH: to 1%.
+check_sum() {
+	local sum
+
+	sum=$(sum_rows true "$1")
+	note "$1: $sum in the rows, $2 on the kernel's PMU"
+	check_near "the sum of $1" "$sum" "$2" $(($2 / 100))
+}
+
+# perf counts on the kernel's PMU, in a window just inside that of top.
+test_rows_add_up_to_the_system_wide_count() {
+	local event=rc0
+
+	! on_arm || event=r08
+	set_parameter max_counters 2 # so that perf need not rotate
+	mkfifo control acknowledge
+	exec 4<>control 5<>acknowledge
+	perf stat -x ';' -o stat -a -e $event,$event:u -D -1 --control fd:4,5 \
+		-- sh -c 'echo $$ >sleeper; exec sleep 1000' 2>/dev/null &
+	local perf=$!
+
+	tell_perf disable
+	cpmu top --json -I 1000000 -e instructions,instructions:u >reports &
+	top=$!
+	wait_until grep -q poll /proc/$top/wchan
+	tell_perf enable
+	loop straight 150000000 &
+	tasks share
+	family 3 2 1000000
+	wait $!
+	tasks swarm 200
+	tell_perf disable
+	stop_top
+	kill "$(cat sleeper)"
+	wait $perf || true
+
+	check_sum instructions "$(stat_count 1)"
+	check_sum instructions:u "$(stat_count 2)"
+}
+
+# The kernel takes the CPU from it once a second at most.
+test_a_process_that_never_leaves_its_cpu() {
+	taskset -p 1 "$(sh -c 'echo $PPID')" >/dev/null
+	tasks hog 1 &
+	at_end "kill $!"
+	wait_until grep -q hog /proc/$!/comm
+	check cpmu top --json -n 4 -I 250 -e instructions:u >reports
+	check_eq 'reports in which it had a CPU to itself' "$(jq -s 'map(
+		.elapsed as $elapsed | .rows[] | select(.name == "hog" and
+		.time > $elapsed * 0.6 and .counts[] > 100000)) |
+		length' reports)" 4
+}
+
+reports_after() {
+	[ "$(wc -l <reports)" -gt "$1" ]
+}
+
+test_a_cpu_that_goes_and_returns() {
+	start_top -e instructions:u
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	wait_until reports_after $(($(wc -l <reports) + 2))
+	taskset 2 tasks named returned
+	stop_top
+	check_grep '"uncounted_cpus": \[ 1 \]' reports
+	check_range 'work on it' "$(sum_rows '.name == "returned"')" \
+		1000000 2000000
+	check_totals
+}
+
+test_a_cpu_without_counters_is_named() {
+	set_parameter lease_cpus 0
+	check cpmu top --batch -n 1 -I 50 -e instructions >text
+	check_grep '^# Work is left out.* on CPU 1$' text
+}
+
+run_tests "$@"
