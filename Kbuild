@@ -6,13 +6,18 @@ backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
 custom_pmu-y := $(addprefix driver/, \
-	counter.o cpu.o enrol.o event.o lease.o main.o params.o pmu.o rotate.o \
-	sample.o selftest.o stock.o supply.o sysfs.o \
-	$(addprefix core/, frequency.o plan.o residual.o sched.o slice.o spread.o) \
+	counter.o cpu.o enrol.o event.o lease.o main.o params.o pmu.o quick.o \
+	rotate.o sample.o selftest.o stock.o supply.o sysfs.o \
+	$(addprefix core/, frequency.o gaps.o plan.o residual.o sched.o \
+		slice.o spread.o) \
 	$(addprefix $(backend-y)/, backend.o encode.o events.o))
 
 custom_pmu-$(CPMU_TEST_HOOKS) += driver/hooks.o
 ccflags-$(CPMU_TEST_HOOKS) += -DCPMU_TEST_HOOKS
+
+# These run at every context switch: no stack frames, and no tracing stubs.
+CFLAGS_driver/quick.o += -foptimize-sibling-calls
+CFLAGS_REMOVE_driver/quick.o += $(CC_FLAGS_FTRACE)
 
 cpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 ccflags-y += -DCPMU_VERSION='$(cpmu-version)'

@@ -6,11 +6,12 @@
  *
  *   cpmu_hw_read(lease)             reads the counter
  *   cpmu_hw_intact(lease)           checks the selector against our record
+ *   cpmu_hw_read_intact(lease, &v)  does both; false may be a false alarm
  *   cpmu_hw_can_count(lease, new)   says if the counter's kind suits a setting
  *   cpmu_hw_select(lease, old, new) switches a running counter, or returns false
  *                                   if only the kernel's start() can do that
  *   cpmu_hw_record(lease, new)      tells the kernel's next start() the setting
- *   cpmu_hw_write(lease, value)     loads the counter
+ *   cpmu_hw_write(lease, v, mask)   loads the counter
  */
 #ifndef CPMU_BACKEND_H
 #define CPMU_BACKEND_H

@@ -89,7 +89,7 @@ static __always_inline bool cpmu_counter_pass(struct cpmu_cpu *cpu,
 	bool wrapped;
 	u64 total;
 
-	if (unlikely(!old || old->mode != CPMU_MODE_COUNTING || new->lease ||
+	if (unlikely(!old || !cpmu_event_only_counts(old) || new->lease ||
 		     new->samples || cpmu_counter_muted(new, now) ||
 		     !cpmu_lease_running(lease)))
 		return false;

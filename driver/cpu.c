@@ -62,6 +62,7 @@ static void detach(void *info)
 	u64 now = local_clock();
 
 	cpmu_cpu_enter(cpu);
+	cpmu_sched_close_gaps(&cpu->sched);
 	cpmu_counters_verify(cpu);
 	for (; request->count; request->count--) {
 		u32 left = request->slots & ~request->detached;
@@ -92,10 +93,11 @@ u32 cpmu_cpu_detach(int cpu, u32 slots, unsigned int count)
 static void idle_spares(void *info)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	u32 spares = cpu->sched.free;
+	u32 spares;
 
 	cpmu_cpu_enter(cpu);
-	while (spares)
+	cpmu_sched_close_gaps(&cpu->sched);
+	for (spares = cpu->sched.free; spares;)
 		cpmu_lease_idle(&cpu->leases[cpmu_pop_counter(&spares)]);
 	cpmu_cpu_leave(cpu);
 }
@@ -188,6 +190,7 @@ int cpmu_cpus_init(void)
 		struct cpmu_cpu *cpu = per_cpu_ptr(cpmu_cpus, i);
 
 		cpu->repair = IRQ_WORK_INIT_HARD(repair);
+		cpmu_sched_number(&cpu->sched, i);
 		cpmu_rotate_init(cpu);
 	}
 	register_syscore(&lease_syscore);

@@ -7,7 +7,7 @@
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 
-#include "core/sched.h"
+#include "core/gaps.h"
 #include "event.h"
 
 /*
@@ -19,6 +19,7 @@
  * detached, and may read @sched.usable.
  */
 struct cpmu_cpu {
+	struct cpmu_lease leases[CPMU_MAX_COUNTERS];
 	bool busy;
 	bool off_limits; /* not in lease_cpus */
 	bool foreign_selector; /* seen, and yet to be logged */
@@ -26,7 +27,6 @@ struct cpmu_cpu {
 	u64 timer_due; /* by local_clock(), or 0 if the timer is not running */
 	u64 unmute_due; /* likewise */
 	struct cpmu_sched sched;
-	struct cpmu_lease leases[CPMU_MAX_COUNTERS];
 	struct hrtimer timer;
 	struct irq_work repair;
 };
@@ -49,6 +49,14 @@ static __always_inline void cpmu_cpu_leave(struct cpmu_cpu *cpu)
 static inline void cpmu_cpu_ask_repair(struct cpmu_cpu *cpu)
 {
 	irq_work_queue(&cpu->repair);
+}
+
+/* Whether a counter that falls free must be handed on, as no tick will soon. */
+static __always_inline bool
+cpmu_cpu_wants_counter_back(const struct cpmu_cpu *cpu)
+{
+	return cpmu_sched_waiting(&cpu->sched) &&
+	       (cpu->sched.nr_residents || !cpu->timer_due);
 }
 
 /* These wait for the CPU, which must be online. */

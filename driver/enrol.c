@@ -108,7 +108,7 @@ static int enrol_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	if (!cpu->sched.usable)
 		group->known = false;
 	ev->plain = group->known && !group->resident && ev->everywhere &&
-		    !ev->event->nr_siblings && !ev->samples;
+		    !ev->event->nr_siblings && !ev->samples && !ev->watched;
 	return 0;
 
 sit_out:
@@ -138,7 +138,14 @@ int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	struct perf_event *event = ev->event;
 	int err = 0;
 
+	/* The short cuts keep no account of slices. */
+	if (ev->plain) {
+		ev->slice_start = event->total_time_running;
+		ev->slice_count = 0;
+	}
 	ev->plain = false;
+	if (ev->subject)
+		ev->subject->watched = true;
 	forbid_context_swap(ev);
 	if (event->group_leader == event && !cpmu_is_companion(event))
 		err = enrol_group(cpu, ev);
@@ -154,7 +161,8 @@ int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	return err;
 }
 
-void cpmu_serve_residents(struct cpmu_cpu *cpu, u64 now)
+/* After a task's group has left: for the groups that stay on the CPU. */
+static void serve_residents(struct cpmu_cpu *cpu, u64 now)
 {
 	cpmu_sched_fill(&cpu->sched, true);
 	if (cpu->sched.moved)
@@ -197,7 +205,7 @@ void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	if (!was_on || !cpmu_sched_waiting(&cpu->sched))
 		return;
 	if (!group->members && !group->resident && cpu->sched.nr_residents)
-		cpmu_serve_residents(cpu, now);
+		serve_residents(cpu, now);
 	if (!cpu->timer_due)
 		cpmu_rotate_arm(cpu, now);
 }

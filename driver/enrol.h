@@ -11,7 +11,4 @@
 int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
 void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
 
-/* After a task's group has left: for the groups that stay on the CPU. */
-void cpmu_serve_residents(struct cpmu_cpu *cpu, u64 now);
-
 #endif /* CPMU_ENROL_H */

@@ -205,8 +205,6 @@ int cpmu_event_init(struct perf_event *event)
 
 	if (cpmu_is_companion(event)) {
 		ev->subject = hold_event(find_subject(event));
-		if (ev->subject)
-			WRITE_ONCE(ev->subject->watched, true);
 	} else {
 		describe(ev);
 		if (!event->parent)

@@ -18,8 +18,9 @@ enum cpmu_mode {
 	CPMU_MODE_OFF, /* has no counter */
 	CPMU_MODE_BLIND, /* has one that cannot be trusted */
 	CPMU_MODE_MUTED, /* has one, but its group is throttled */
-	CPMU_MODE_COUNTING,
 	CPMU_MODE_SAMPLING,
+	CPMU_MODE_COUNTING,
+	CPMU_MODE_STEADY, /* counting, and fit for the short cuts in quick.c */
 };
 
 /*
@@ -38,7 +39,7 @@ struct cpmu_event {
 	u64 slice_count, slice_start; /* the start is in time running */
 	u8 mode;
 	bool added;
-	bool plain; /* can take the scheduler's short cuts */
+	bool plain; /* a task's or cgroup's lone counting event: see gaps.h */
 	bool samples;
 	bool hidden; /* its counter must not run during other tasks */
 	bool everywhere; /* every CPU has the event */
@@ -103,7 +104,36 @@ static inline u64 cpmu_event_age(const struct perf_event *event, u64 now)
 /* Whether its time is running time. */
 static inline bool cpmu_event_is_on(const struct cpmu_event *ev)
 {
+	return ev->mode >= CPMU_MODE_SAMPLING;
+}
+
+static inline bool cpmu_event_only_counts(const struct cpmu_event *ev)
+{
 	return ev->mode >= CPMU_MODE_COUNTING;
+}
+
+/* What local_clock() read when the event's time was @time. */
+static __always_inline u64 cpmu_clock_at(const struct perf_event *event,
+					 u64 time)
+{
+	return time - cpmu_event_offset(event);
+}
+
+/*
+ * Takes the time off the counters out of total_time_running, and brings the times
+ * up to @time. It leaves the core nothing to add, so that a reader, who takes no
+ * lock, never sees them go back. The context's lock is held.
+ */
+static __always_inline void cpmu_event_settle(struct cpmu_event *ev, u64 time,
+					      bool is_on)
+{
+	struct perf_event *event = ev->event;
+	u64 off = cpmu_times_settle(&ev->times, time, is_on);
+	u64 pending = time - event->tstamp;
+
+	event->total_time_enabled += pending;
+	event->total_time_running += pending - off;
+	event->tstamp = time;
 }
 
 int cpmu_event_init(struct perf_event *event);

@@ -52,7 +52,7 @@ int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
 	*lease = (struct cpmu_lease){
 		.event = event,
 		.setting = idle_setting(kind),
-		.width = width,
+		.mask = cpmu_width_mask(width),
 		.kind = kind,
 	};
 	if (!cpmu_lease_lost(lease) && cpmu_lease_well_placed(lease))
@@ -238,11 +238,10 @@ void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period)
 	    cpmu_lease_throttled(lease))
 		return;
 
-	/* Half the range leaves time to take the interrupt. */
-	value = -min_t(u64, distance, GENMASK_ULL(lease->width - 2, 0));
+	value = cpmu_load_for(distance, lease->mask);
 	local64_set(&event->hw.period_left, distance);
 	local64_set(&event->hw.prev_count, value);
-	cpmu_hw_write(event, value, lease->width);
+	cpmu_hw_write(event, value, lease->mask);
 }
 
 void cpmu_lease_suspend(struct cpmu_lease *lease)

@@ -31,10 +31,10 @@ struct cpmu_lease {
 	struct perf_event *event; /* the kernel driver's */
 	struct cpmu_event *owner;
 	struct cpmu_setting setting;
-	u8 width;
+	u64 mask; /* of its width */
 	u8 kind;
 	bool unfit; /* was moved to a counter that cannot count what we need */
-};
+} __aligned(64);
 
 /* When the lease should interrupt, and how often it has in the present tick. */
 struct cpmu_alarm {
@@ -124,15 +124,11 @@ static __always_inline u64 cpmu_lease_folded(const struct cpmu_lease *lease)
  * All that it has counted, for whatever owners. It writes nothing, so an NMI can
  * do no more than make it start again. @wrapped says that an interrupt is due.
  */
-static __always_inline u64 cpmu_lease_total(const struct cpmu_lease *lease,
-					    bool *wrapped)
+static __always_inline u64
+cpmu_lease_running_total(const struct cpmu_lease *lease, bool *wrapped)
 {
 	struct perf_event *event = lease->event;
 	u64 folded, before, value;
-
-	*wrapped = false;
-	if (unlikely(!cpmu_lease_running(lease)))
-		return cpmu_lease_folded(lease);
 
 	do {
 		folded = local64_read(&event->count);
@@ -142,8 +138,37 @@ static __always_inline u64 cpmu_lease_total(const struct cpmu_lease *lease,
 		barrier();
 	} while (unlikely(folded != local64_read(&event->count)));
 
-	*wrapped = cpmu_wrapped(value, lease->width);
-	return folded + cpmu_delta(before, value, lease->width);
+	if (wrapped)
+		*wrapped = cpmu_wrapped(value, lease->mask);
+	return folded + cpmu_delta(before, value, lease->mask);
+}
+
+static __always_inline u64 cpmu_lease_total(const struct cpmu_lease *lease,
+					    bool *wrapped)
+{
+	if (likely(cpmu_lease_running(lease)))
+		return cpmu_lease_running_total(lease, wrapped);
+	*wrapped = false;
+	return cpmu_lease_folded(lease);
+}
+
+/* The same, if the lease is running, intact and not wrapped. */
+static __always_inline bool
+cpmu_lease_sound_total(const struct cpmu_lease *lease, u64 *total)
+{
+	struct perf_event *event = lease->event;
+	u64 folded = local64_read(&event->count);
+	u64 before = local64_read(&event->hw.prev_count), value;
+
+	if (unlikely(!cpmu_lease_running(lease)))
+		return false;
+	barrier();
+	if (unlikely(!cpmu_hw_read_intact(event, &value)))
+		return false;
+	barrier();
+	*total = folded + cpmu_delta(before, value, lease->mask);
+	return likely(folded == local64_read(&event->count) &&
+		      !cpmu_wrapped(value, lease->mask));
 }
 
 #endif /* CPMU_LEASE_H */

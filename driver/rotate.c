@@ -46,7 +46,7 @@ static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 		cpmu_counter_unload(cpu, new, now, true);
 	if (old) {
 		/* Evicted by the next add(): it has no time to go with a count. */
-		if (unlikely(old->mode == CPMU_MODE_COUNTING &&
+		if (unlikely(cpmu_event_only_counts(old) &&
 			     old->times.since ==
 				     now + cpmu_event_offset(old->event)))
 			old->mode = CPMU_MODE_BLIND;
@@ -73,9 +73,11 @@ static u64 slice_end(struct cpmu_cpu *cpu, u64 now, u32 slack)
 	s64 left = S64_MAX;
 
 	while (hand) {
-		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
+		unsigned int slot = cpmu_pop_counter(&hand);
+		struct cpmu_event *ev = owner_of(cpu, slot);
 
-		if (ev->slice_end)
+		/* In add(), those that are yet to come back still have gaps. */
+		if (cpu->sched.owner[slot] && ev->slice_end)
 			left = min_t(s64, left,
 				     ev->slice_end - now -
 					     cpmu_event_offset(ev->event));
@@ -120,7 +122,7 @@ static struct cpmu_event *verify_hand(struct cpmu_cpu *cpu)
 		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
 		cpmu_counter_verify(cpu, ev);
-		if (READ_ONCE(ev->watched)) {
+		if (ev->watched) {
 			ev->next_watched = watched;
 			watched = ev;
 		}
@@ -194,10 +196,21 @@ static u64 delay_until(u64 due, u64 now)
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
-	u64 now = local_clock(), due, delay;
-	s64 late = now - cpu->timer_due;
+	u64 now, due, delay;
+	s64 late;
 
+	/* Closing the gaps would void the tickets of a task that is away. */
+	if (unlikely(cpu->sched.has_gaps) &&
+	    cpmu_sched_is_deserted(&cpu->sched)) {
+		cpu->timer_due = 0;
+		cpu->unmute_due = 0;
+		return HRTIMER_NORESTART;
+	}
+
+	now = local_clock();
+	late = now - cpu->timer_due;
 	cpmu_cpu_enter(cpu);
+	cpmu_sched_close_gaps(&cpu->sched);
 	due = rotate(cpu, now);
 	if (unlikely(cpu->unmute_due && cpu->unmute_due <= now)) {
 		cpmu_counters_verify(cpu);
@@ -238,6 +251,7 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 
 void cpmu_rotate_follow(struct cpmu_cpu *cpu, u64 now)
 {
+	cpmu_sched_close_gaps(&cpu->sched);
 	cpmu_counters_verify(cpu);
 	hand_over_all(cpu, now);
 	cpmu_rotate_arm(cpu, now);

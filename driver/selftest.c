@@ -32,10 +32,10 @@ static void ignore_overflow(struct perf_event *event,
 /* The kernel's driver loads half the range, which shows what width it uses. */
 static bool has_width(const struct cpmu_lease *lease)
 {
-	u64 half = min_t(u64, BIT_ULL(lease->width - 1), CPMU_ENDLESS);
+	u64 half = min_t(u64, lease->mask >> 1, CPMU_ENDLESS);
 	u64 loaded = local64_read(&lease->event->hw.prev_count);
 
-	return half - cpmu_delta(loaded, 0, lease->width) <= 1;
+	return cpmu_delta(loaded, 0, lease->mask) == half;
 }
 
 static const char *try_lease(struct trial *trial)

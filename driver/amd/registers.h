@@ -20,7 +20,13 @@
 
 static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
 {
-	return native_read_pmc(lease->hw.event_base_rdpmc);
+	u64 low, high;
+
+	/* The kernel's accessor has a tracepoint, which costs a stack frame. */
+	asm volatile("rdpmc"
+		     : "=a"(low), "=d"(high)
+		     : "c"(lease->hw.event_base_rdpmc));
+	return low | high << 32;
 }
 
 static __always_inline bool cpmu_amd_matches(const struct perf_event *lease,
@@ -32,6 +38,15 @@ static __always_inline bool cpmu_amd_matches(const struct perf_event *lease,
 static __always_inline bool cpmu_hw_intact(const struct perf_event *lease)
 {
 	return cpmu_amd_matches(lease, __rdmsr(lease->hw.config_base));
+}
+
+static __always_inline bool cpmu_hw_read_intact(const struct perf_event *lease,
+						u64 *value)
+{
+	if (!cpmu_hw_intact(lease))
+		return false;
+	*value = cpmu_hw_read(lease);
+	return true;
 }
 
 /* Only a pair is ever given the FLOPs event, so no lease changes its kind. */
@@ -66,15 +81,14 @@ static inline bool cpmu_hw_select(struct perf_event *lease,
 	return true;
 }
 
-static inline void cpmu_hw_write(struct perf_event *lease, u64 value,
-				 unsigned int width)
+static inline void cpmu_hw_write(struct perf_event *lease, u64 value, u64 mask)
 {
-	native_wrmsrq(lease->hw.event_base, value & GENMASK_ULL(width - 1, 0));
+	native_wrmsrq(lease->hw.event_base, value & mask);
 
 	/* A pair overflows from bit 63, and the odd counter has the top bits. */
 	if (cpmu_amd_kind(lease->hw.config) == CPMU_KIND_PAIR)
 		native_wrmsrq(lease->hw.event_base + CPMU_AMD_NEXT_COUNTER,
-			      value >> width);
+			      value >> CPMU_AMD_WIDTH);
 }
 
 #endif /* CPMU_AMD_REGISTERS_H */

@@ -19,6 +19,9 @@
 #define CPMU_ARM_SKIP_EL0 BIT_ULL(30)
 #define CPMU_ARM_SKIP_EL1 BIT_ULL(31)
 
+#define CPMU_ARM_CHECKED \
+	(CUSTOM_PMU_ARM_EVENT | CPMU_ARM_SKIP_EL0 | CPMU_ARM_SKIP_EL1)
+
 #define CPMU_ARM_PMICNTR sys_reg(3, 3, 9, 4, 0)
 #define CPMU_ARM_PMICFILTR sys_reg(3, 3, 9, 6, 0)
 
@@ -35,6 +38,8 @@
 
 #define CPMU_ARM_GET_COUNT(n) case n: return read_sysreg(pmevcntr##n##_el0);
 #define CPMU_ARM_GET_TYPE(n) case n: return read_sysreg(pmevtyper##n##_el0);
+#define CPMU_ARM_GET_BOTH(n) case n: type = read_sysreg(pmevtyper##n##_el0); \
+	*value = read_sysreg(pmevcntr##n##_el0); break;
 #define CPMU_ARM_SET_COUNT(n) case n: write_sysreg(value, pmevcntr##n##_el0); break;
 #define CPMU_ARM_SET_TYPE(n) case n: write_sysreg(value, pmevtyper##n##_el0); break;
 /* clang-format on */
@@ -96,9 +101,26 @@ static __always_inline bool cpmu_hw_intact(const struct perf_event *lease)
 	u64 changed = cpmu_arm_get_type(cpmu_arm_counter(lease)) ^
 		      lease->hw.config_base;
 
-	changed &= CUSTOM_PMU_ARM_EVENT | CPMU_ARM_SKIP_EL0 | CPMU_ARM_SKIP_EL1;
+	changed &= CPMU_ARM_CHECKED;
 	return likely(!changed) ||
 	       (changed == CPMU_ARM_SKIP_EL0 && cpmu_arm_kvm_filters(lease));
+}
+
+static __always_inline bool cpmu_hw_read_intact(const struct perf_event *lease,
+						u64 *value)
+{
+	u64 type;
+
+	switch (cpmu_arm_counter(lease)) {
+		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_GET_BOTH)
+	case CPMU_ARM_CYCLE_COUNTER:
+		type = cpmu_arm_get_type(CPMU_ARM_CYCLE_COUNTER);
+		*value = read_sysreg(pmccntr_el0);
+		break;
+	default:
+		return false;
+	}
+	return !((type ^ lease->hw.config_base) & CPMU_ARM_CHECKED);
 }
 
 /* When it reschedules, the kernel's driver may move a lease to a fixed counter. */
@@ -148,13 +170,12 @@ static inline bool cpmu_hw_select(struct perf_event *lease,
 }
 
 /* The fixed counters have 64 bits at any lease's width, and overflow from them. */
-static inline void cpmu_hw_write(struct perf_event *lease, u64 value,
-				 unsigned int width)
+static inline void cpmu_hw_write(struct perf_event *lease, u64 value, u64 mask)
 {
 	int counter = cpmu_arm_counter(lease);
 
 	if (counter < CPMU_ARM_CYCLE_COUNTER)
-		value &= GENMASK_ULL(width - 1, 0);
+		value &= mask;
 
 	switch (counter) {
 		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_SET_COUNT)

@@ -25,6 +25,11 @@ struct cpmu_member {
 	u8 counter; /* the one that it has, or had last */
 };
 
+/* A ticket says which pile was the deck, and whether gaps.h's short cut is open. */
+#define CPMU_TICKET_DECK 1
+#define CPMU_TICKET_VOID 2
+#define CPMU_TICKET_SERIAL 4
+
 /* It starts zeroed. */
 struct cpmu_group {
 	struct cpmu_member *members;
@@ -37,9 +42,10 @@ struct cpmu_group {
 	bool known; /* has a place; clear it for a fresh start */
 	bool on;
 	bool demoted;
-	u8 pile; /* while away, 0 if it is owed a turn */
+	u8 pile;
 	u16 position;
 	struct cpmu_group *next_resting; /* during a deal */
+	u64 ticket; /* from the scheduler that it left last */
 };
 
 /* The general counters that @need takes, if @cycles cycle counters are free. */
@@ -75,6 +81,7 @@ static inline void cpmu_group_empty(struct cpmu_group *group)
 	for (member = group->members; member; member = member->next)
 		member->group = NULL;
 	group->members = NULL;
+	group->ticket |= CPMU_TICKET_VOID;
 	group->need = (struct cpmu_room){};
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "sched.h"
+#include "gaps.h"
 
 /* How many groups in a row may not fit before a draw gives up. */
 #define MAX_MISSES 16
@@ -296,6 +296,7 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	bool fixed = group->role == CPMU_ROLE_FIXED;
 
+	cpmu_sched_close_gaps(sched);
 	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS))
 		return -EAGAIN;
 
@@ -307,9 +308,11 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 	if (fixed && !group->on)
 		return -EAGAIN;
 
-	if (!group->known)
-		group->pile = group->on;
-	cpmu_sched_translate_pile(sched, group);
+	/* It is owed a turn if it was when it left, or if it is new and waits. */
+	if (group->known)
+		group->pile ^= (group->ticket & CPMU_TICKET_DECK) ^ sched->deck;
+	else
+		group->pile = group->on ^ sched->deck;
 	if (!group->on)
 		cpmu_sched_pile(sched, group);
 	group->known = true;
@@ -323,6 +326,7 @@ void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member)
 	struct cpmu_group *group = member->group;
 	struct cpmu_member **link = &group->members;
 
+	cpmu_sched_close_gaps(sched);
 	while (*link != member)
 		link = &(*link)->next;
 	*link = member->next;
@@ -336,7 +340,7 @@ void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member)
 
 	if (!group->on)
 		cpmu_sched_unpile(sched, group);
-	cpmu_sched_translate_pile(sched, group);
+	group->ticket = sched->deck | CPMU_TICKET_VOID;
 	sched->nr_groups--;
 	sched->nr_residents -= group->resident;
 }
@@ -382,6 +386,7 @@ static void use_cycle_counter(struct cpmu_sched *sched)
 void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
 			    enum cpmu_kind kind)
 {
+	cpmu_sched_close_gaps(sched);
 	set_kind(sched, counter, kind);
 	if (kind == CPMU_KIND_CYCLES)
 		use_cycle_counter(sched);
@@ -391,9 +396,12 @@ void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
 /* The owner moves if it can. If not it waits, even if it is fixed. */
 void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 {
-	struct cpmu_member *member = cpmu_sched_owner(sched, counter);
-	struct cpmu_group *group = member ? member->group : NULL;
+	struct cpmu_member *member;
+	struct cpmu_group *group;
 
+	cpmu_sched_close_gaps(sched);
+	member = cpmu_sched_owner(sched, counter);
+	group = member ? member->group : NULL;
 	if (group)
 		lift(sched, group);
 	set_kind(sched, counter, CPMU_NR_KINDS);
@@ -530,6 +538,7 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 	new_round = round_is_over(sched);
 	if (new_round) {
 		sched->deck = !sched->deck;
+		sched->ticket ^= CPMU_TICKET_DECK;
 		if (cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
 			draw_from_deck(sched);
 	}

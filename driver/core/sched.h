@@ -34,6 +34,8 @@ struct cpmu_sched {
 	u8 deck; /* which pile that is */
 	bool moved; /* set when groups other than the caller's change places */
 	bool lone_cycles; /* a group has come that fits on a cycle counter */
+	bool has_gaps; /* see gaps.h */
+	u64 ticket;
 	struct cpmu_group *favoured;
 	struct cpmu_random random;
 	struct cpmu_member *owner[CPMU_MAX_COUNTERS];
@@ -65,8 +67,7 @@ static inline unsigned int cpmu_sched_waiting(const struct cpmu_sched *sched)
 static inline bool cpmu_sched_rotates(const struct cpmu_sched *sched)
 {
 	return cpmu_sched_waiting(sched) &&
-	       (sched->usable & ~sched->held ||
-		(sched->favoured && !sched->favoured->demoted));
+	       (sched->usable & ~sched->held || sched->favoured);
 }
 
 static inline void cpmu_sched_pile(struct cpmu_sched *sched,
@@ -113,63 +114,6 @@ static inline void cpmu_sched_release(struct cpmu_sched *sched,
 	sched->held &= ~counters;
 	if (sched->favoured == group)
 		sched->favoured = NULL;
-}
-
-/* Between a pile's number and "owed a turn", in both directions. */
-static inline void cpmu_sched_translate_pile(const struct cpmu_sched *sched,
-					     struct cpmu_group *group)
-{
-	group->pile ^= sched->deck;
-}
-
-/*
- * The short cuts for a context switch. They are for a known group that is not
- * resident and has one member, which stays in it while it is away. The two that
- * put it back where it was return false if that takes cpmu_sched_add().
- */
-static inline bool cpmu_sched_return_on(struct cpmu_sched *sched,
-					struct cpmu_group *group,
-					struct cpmu_member *member)
-{
-	u32 bit = 1U << member->counter;
-
-	if (!(sched->free & sched->of_kind[member->kind] & bit) ||
-	    sched->nr_groups >= CPMU_MAX_GROUPS)
-		return false;
-	sched->nr_groups++;
-	sched->owner[member->counter] = member;
-	cpmu_sched_take(sched, group, bit);
-	cpmu_sched_translate_pile(sched, group);
-	return true;
-}
-
-static inline bool cpmu_sched_return_off(struct cpmu_sched *sched,
-					 struct cpmu_group *group)
-{
-	if (group->role == CPMU_ROLE_FIXED ||
-	    sched->nr_groups >= CPMU_MAX_GROUPS)
-		return false;
-	sched->nr_groups++;
-	cpmu_sched_translate_pile(sched, group);
-	cpmu_sched_pile(sched, group);
-	return true;
-}
-
-static inline void cpmu_sched_leave_on(struct cpmu_sched *sched,
-				       struct cpmu_group *group,
-				       struct cpmu_member *member)
-{
-	sched->nr_groups--;
-	cpmu_sched_release(sched, group, 1U << member->counter);
-	cpmu_sched_translate_pile(sched, group);
-}
-
-static inline void cpmu_sched_leave_off(struct cpmu_sched *sched,
-					struct cpmu_group *group)
-{
-	sched->nr_groups--;
-	cpmu_sched_unpile(sched, group);
-	cpmu_sched_translate_pile(sched, group);
 }
 
 /* Who has @counter, or NULL. */

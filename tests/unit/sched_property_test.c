@@ -7,7 +7,7 @@
 #define MAX_COUNTERS 7
 #define MAX_GROUPS 14
 
-static struct fixture the_fixture, the_twin;
+static struct fixture the_fixture;
 static struct cpmu_random dice;
 
 static u32 below(u32 limit)
@@ -122,22 +122,51 @@ static void no_waiting_group_fits_on_what_a_deal_leaves(void **state)
 	}
 }
 
-static void switch_quickly(struct fixture *fixture, struct test_group *test)
+/* As in a context switch: all step out, perhaps @other acts, and some return. */
+static void switch_quickly(struct fixture *fixture, struct test_group *other)
 {
 	struct cpmu_sched *sched = &fixture->sched;
-	struct cpmu_group *group = &test->group;
+	bool away[CPMU_PILE_SIZE] = {}, deserted = sched->nr_groups;
 
-	if (test->present && group->on)
-		cpmu_sched_leave_on(sched, group, group->members);
-	else if (test->present)
-		cpmu_sched_leave_off(sched, group);
-	else if (group->on ?
-			 !cpmu_sched_return_on(sched, group, group->members) :
-			 !cpmu_sched_return_off(sched, group)) {
-		enter(fixture, test);
-		return;
+	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
+		struct test_group *test = &fixture->groups[i];
+		struct cpmu_group *group = &test->group;
+
+		away[i] = test->present && !group->resident &&
+			  !group->members->next;
+		if (away[i] && group->on)
+			cpmu_sched_step_off_counter(sched, group,
+						    group->members);
+		else if (away[i])
+			cpmu_sched_step_off_pile(sched, group);
+		test->present &= !away[i];
+		deserted &= !test->present;
 	}
-	test->present = !test->present;
+	assert_int_equal(cpmu_sched_is_deserted(sched), deserted);
+
+	if (other && other->present)
+		leave(fixture, other);
+	else if (other && !away[other - fixture->groups])
+		enter(fixture, other);
+
+	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
+		struct test_group *test = &fixture->groups[i];
+		struct cpmu_group *group = &test->group;
+
+		if (!away[i] || !below(8))
+			continue;
+		if (!cpmu_sched_ticket_is_good(sched, group)) {
+			assert_non_null(other);
+			enter(fixture, test);
+			continue;
+		}
+		if (group->on)
+			cpmu_sched_step_on_counter(sched, group->members);
+		else
+			cpmu_sched_step_on_pile(sched, group);
+		test->present = true;
+	}
+	cpmu_sched_close_gaps(sched);
 }
 
 static void change_counter(struct cpmu_sched *sched)
@@ -151,7 +180,7 @@ static void change_counter(struct cpmu_sched *sched)
 				       kind_of(random_letter()));
 }
 
-static void act_at_random(struct fixture *fixture, bool short_cuts)
+static void act_at_random(struct fixture *fixture)
 {
 	struct test_group *test = &fixture->groups[below(fixture->nr_groups)];
 	struct cpmu_group *group = &test->group;
@@ -165,9 +194,8 @@ static void act_at_random(struct fixture *fixture, bool short_cuts)
 		group->known = false;
 	else if (action < 6)
 		deal(fixture, 1);
-	else if (short_cuts && group->known && !group->resident &&
-		 !group->members->next)
-		switch_quickly(fixture, test);
+	else if (action < 10)
+		switch_quickly(fixture, below(2) ? test : NULL);
 	else if (test->present)
 		leave(fixture, test);
 	else
@@ -180,41 +208,57 @@ static void shares_hold_after_any_history(void **state)
 	for (u64 seed = 0; seed < SEEDS; seed++) {
 		make_at_random(&the_fixture, seed);
 		for (int step = 0; step < 300; step++)
-			act_at_random(&the_fixture, true);
+			act_at_random(&the_fixture);
 		check_shares(&the_fixture);
 	}
 }
 
-/* Only the long way lets a waiting group that is favoured claim a counter. */
-static void favour_nobody(struct fixture *fixture)
+static bool is_owed(const struct cpmu_sched *sched,
+		    const struct cpmu_group *group)
 {
-	for (unsigned int i = 0; i < fixture->nr_groups; i++)
-		if (fixture->groups[i].group.role == CPMU_ROLE_FAVOURED)
-			fixture->groups[i].group.role = CPMU_ROLE_ROTATING;
+	return group->pile == sched->deck;
 }
 
-static void short_cuts_do_what_the_long_way_does(void **state)
+/* Steps out, and comes back the long way, in a later round. */
+static void check_place_is_kept(struct fixture *fixture)
 {
-	for (u64 seed = 0; seed < SEEDS; seed++) {
-		make_at_random(&the_fixture, seed);
-		make_at_random(&the_twin, seed);
-		favour_nobody(&the_fixture);
-		favour_nobody(&the_twin);
-		for (int step = 0; step < 200; step++) {
-			struct cpmu_random same = dice;
+	struct cpmu_sched *sched = &fixture->sched;
+	bool on[12], owed[12];
 
-			act_at_random(&the_fixture, true);
-			dice = same;
-			act_at_random(&the_twin, false);
-			for (unsigned int i = 0; i < the_twin.nr_groups; i++) {
-				struct test_group *a = &the_fixture.groups[i];
-				struct test_group *b = &the_twin.groups[i];
+	for (int i = 0; i < 12; i++) {
+		struct cpmu_group *group = &fixture->groups[i].group;
 
-				assert_int_equal(a->present, b->present);
-				assert_int_equal(a->group.on, b->group.on);
-				assert_int_equal(a->group.pile, b->group.pile);
-			}
-		}
+		on[i] = group->on;
+		owed[i] = is_owed(sched, group);
+		if (group->on)
+			cpmu_sched_step_off_counter(sched, group,
+						    group->members);
+		else
+			cpmu_sched_step_off_pile(sched, group);
+		fixture->groups[i].present = false;
+	}
+	cpmu_sched_close_gaps(sched);
+	deal(fixture, below(4));
+
+	for (int i = 0; i < 12; i++) {
+		struct cpmu_group *group = &fixture->groups[i].group;
+
+		assert_false(cpmu_sched_ticket_is_good(sched, group));
+		assert_int_equal(enter(fixture, &fixture->groups[i]), 0);
+		assert_int_equal(group->on, on[i]);
+		assert_int_equal(is_owed(sched, group), owed[i]);
+	}
+}
+
+static void a_void_ticket_still_keeps_the_place(void **state)
+{
+	set_up(&the_fixture, "ggggg", 1);
+	cpmu_sched_number(&the_fixture.sched, 3);
+	for (int i = 0; i < 12; i++)
+		add(&the_fixture, "g", CPMU_ROLE_ROTATING);
+	for (int turn = 0; turn < 200; turn++) {
+		deal(&the_fixture, below(3));
+		check_place_is_kept(&the_fixture);
 	}
 }
 
@@ -224,7 +268,7 @@ int main(void)
 		cmocka_unit_test(each_of_n_groups_gets_one_nth),
 		cmocka_unit_test(no_waiting_group_fits_on_what_a_deal_leaves),
 		cmocka_unit_test(shares_hold_after_any_history),
-		cmocka_unit_test(short_cuts_do_what_the_long_way_does),
+		cmocka_unit_test(a_void_ticket_still_keeps_the_place),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

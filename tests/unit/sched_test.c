@@ -349,7 +349,7 @@ static void groups_past_the_limit_are_refused(void **state)
 	add_singles(CPMU_MAX_GROUPS);
 	excess = make(fixture, "g", ROTATING);
 	assert_int_equal(enter(fixture, excess), -EAGAIN);
-	assert_false(cpmu_sched_return_off(sched, &away->group));
+	assert_int_equal(enter(fixture, away), -EAGAIN);
 	add(fixture, "g", FIXED);
 
 	deal(fixture, CPMU_MAX_GROUPS);
