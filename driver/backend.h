@@ -11,6 +11,7 @@
  *   cpmu_hw_select(lease, old, new) switches a running counter, or returns false
  *                                   if only the kernel's start() can do that
  *   cpmu_hw_record(lease, new)      tells the kernel's next start() the setting
+ *   cpmu_hw_stop(lease, new)        the kernel's stop(), and that
  *   cpmu_hw_write(lease, v, mask)   loads the counter
  */
 #ifndef CPMU_BACKEND_H

@@ -169,12 +169,13 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 			lease->unfit = true;
 			return false;
 		}
-		event->pmu->stop(event, PERF_EF_UPDATE);
+		cpmu_hw_stop(event, setting);
+	} else {
+		cpmu_hw_record(event, setting);
 	}
 
 	if (!alarm)
 		alarm = &no_alarm;
-	cpmu_hw_record(event, setting);
 	lease->setting = *setting;
 	event->hw.interrupts = alarm->interrupts;
 	event->hw.interrupts_seq = alarm->interrupts_seq;

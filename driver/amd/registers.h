@@ -62,6 +62,14 @@ static inline void cpmu_hw_record(struct perf_event *lease,
 	WRITE_ONCE(lease->hw.config, setting->selector);
 }
 
+/* stop() writes the selector, which start() does not while the PMU is paused. */
+static inline void cpmu_hw_stop(struct perf_event *lease,
+				const struct cpmu_setting *setting)
+{
+	cpmu_hw_record(lease, setting);
+	lease->pmu->stop(lease, PERF_EF_UPDATE);
+}
+
 static inline bool cpmu_hw_select(struct perf_event *lease,
 				  const struct cpmu_setting *old,
 				  const struct cpmu_setting *new)

@@ -146,6 +146,13 @@ static inline void cpmu_hw_record(struct perf_event *lease,
 	lease->attr.exclude_guest = !!(setting->exclude & CPMU_EXCLUDE_GUEST);
 }
 
+static inline void cpmu_hw_stop(struct perf_event *lease,
+				const struct cpmu_setting *setting)
+{
+	lease->pmu->stop(lease, PERF_EF_UPDATE);
+	cpmu_hw_record(lease, setting);
+}
+
 static inline bool cpmu_hw_select(struct perf_event *lease,
 				  const struct cpmu_setting *old,
 				  const struct cpmu_setting *new)
