@@ -67,8 +67,11 @@ static __always_inline void cpmu_counter_update(struct cpmu_cpu *cpu,
 
 	cpmu_counter_credit(ev, cpmu_lease_total(ev->lease, &wrapped));
 
-	/* The interrupt is on its way, or has been lost. */
-	if (unlikely(wrapped))
+	/*
+	 * The interrupt is on its way, or has been lost. A repair that asked for
+	 * the next would keep it from ever arriving.
+	 */
+	if (unlikely(wrapped) && !cpu->repairing)
 		cpmu_cpu_ask_repair(cpu);
 }
 

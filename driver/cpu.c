@@ -136,6 +136,7 @@ static void repair(struct irq_work *work)
 	bool dropped = false;
 
 	cpmu_cpu_enter(cpu);
+	cpu->repairing = true;
 	cpmu_counters_verify(cpu);
 	while (slots) {
 		unsigned int slot = cpmu_pop_counter(&slots);
@@ -146,6 +147,7 @@ static void repair(struct irq_work *work)
 		dropped = true;
 	}
 	cpmu_rotate_follow(cpu, now);
+	cpu->repairing = false;
 	cpmu_cpu_leave(cpu);
 
 	if (cpu->foreign_selector)

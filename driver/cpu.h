@@ -21,6 +21,7 @@
 struct cpmu_cpu {
 	struct cpmu_lease leases[CPMU_MAX_COUNTERS];
 	bool busy;
+	bool repairing;
 	bool off_limits; /* not in lease_cpus */
 	bool foreign_selector; /* seen, and yet to be logged */
 	u32 slice_length;
