@@ -56,6 +56,12 @@ test_brief_run_gives_no_false_comfort() {
 		any(.events[]; .status == "not counted" and .count == null)'
 }
 
+test_most_events_and_the_commands_own_limit() {
+	cpmu stat -x , -o csv -e "$(copies 1024 branches)" sh -c 'ulimit -n' >limit
+	check_eq rows "$(grep -c ,branches, csv)" 1024
+	check_eq "the command's limit" "$(cat limit)" "$(ulimit -n)"
+}
+
 test_one_pinned_event_too_many() {
 	set_parameter max_counters 1
 	cpmu_stat -e instructions:D,instructions:D true

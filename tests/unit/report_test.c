@@ -5,10 +5,12 @@
 // with: -lsmartcols
 /* The three formats of cpmu stat. */
 #include <locale.h>
+#include <pty.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/cpmu/report.h"
 #include "tools/cpmu/text.h"
@@ -91,7 +93,7 @@ static void test_table(void **state)
 		"\n"
 		"  0.001500 seconds elapsed\n"
 		"  Note on branches, rate:\n"
-"    taken only\n"
+		"    taken only\n"
 		"\n");
 }
 
@@ -161,10 +163,47 @@ static void test_hostile_names_stay_text(void **state)
 	expect_json(json, "/events/0/count", "18446744073709551615");
 }
 
+/* The result lasts until the next call. */
+static const char *render_on_terminal(void)
+{
+	static char text[4096];
+	struct report_output output = {};
+	int master, terminal;
+	size_t length = 0;
+	ssize_t got;
+
+	assert_int_equal(openpty(&master, &terminal, NULL, NULL, NULL), 0);
+	output.file = fdopen(terminal, "w");
+	report_print(&output, &ordinary);
+	report_close(&output);
+	while ((got = read(master, text + length, sizeof(text) - length - 1)) >
+	       0)
+		length += got;
+	text[length] = '\0';
+	close(master);
+	assert_non_null(strstr(text, "seconds elapsed"));
+	return text;
+}
+
+static void test_colour_marks_estimates_on_a_terminal(void **state)
+{
+	const char *text;
+
+	setenv("TERM", "xterm", 1);
+	unsetenv("NO_COLOR");
+	text = render_on_terminal();
+	assert_in_range((uintptr_t)strchr(text, '\033'),
+			(uintptr_t)strstr(text, "exact"),
+			(uintptr_t)strstr(text, "~2,000"));
+	setenv("NO_COLOR", "1", 1);
+	assert_null(strchr(render_on_terminal(), '\033'));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_table),
+		cmocka_unit_test(test_colour_marks_estimates_on_a_terminal),
 		cmocka_unit_test(test_csv),
 		cmocka_unit_test(test_json),
 		cmocka_unit_test(test_hostile_names_stay_text),

@@ -21,6 +21,9 @@
 /* How often we look whether tasks that are not our children have ended */
 #define WATCH_NS (50 * NS_PER_MS)
 
+/* The default of fs.nr_open */
+#define MANY_FILES (1024 * 1024)
+
 /* What we were started with, and so what the command gets. */
 static struct {
 	bool saved;
@@ -51,9 +54,14 @@ void run_init(void)
 	sigprocmask(SIG_BLOCK, &signals, &inherited.mask);
 	inherited.on_child = signal(SIGCHLD, SIG_DFL);
 	getrlimit(RLIMIT_NOFILE, &inherited.files);
-	files.rlim_cur = inherited.files.rlim_max;
-	files.rlim_max = inherited.files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
+	/* Only root may raise the hard limit. */
+	files.rlim_max = MAX(inherited.files.rlim_max, MANY_FILES);
+	files.rlim_cur = files.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_max = inherited.files.rlim_max;
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 }
 
 static _Noreturn void become_command(char **command, int channel)

@@ -25,8 +25,8 @@ struct run {
 };
 
 /*
- * Holds back the signals that end a run, and lets us open as many files as the
- * hard limit allows. The command inherits neither. run_prepare() calls it too.
+ * Holds back the signals that end a run, and lets us open as many files as we
+ * may. The command inherits neither. run_prepare() calls it too.
  */
 void run_init(void);
 

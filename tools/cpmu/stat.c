@@ -81,13 +81,13 @@ static int run_once(struct session *session)
 	return run.status;
 }
 
-/* The cursor goes back to the margin, so the command's output replaces it. */
+/* Each replaces the last, unless the command has printed a line meanwhile. */
 static void show_progress(const struct session *session)
 {
-	fprintf(stderr, "cpmu: run %u", session->history.runs + 1);
+	fprintf(stderr, "\rcpmu: run %u", session->history.runs + 1);
 	if (session->options.runs)
 		fprintf(stderr, " of %u", session->options.runs);
-	fputc('\r', stderr);
+	fputs("  ", stderr);
 }
 
 static int repeat(struct session *session)
@@ -107,7 +107,7 @@ static int repeat(struct session *session)
 			status = last;
 	} while (!session->interrupted && session->history.runs != runs);
 	if (progress)
-		fprintf(stderr, "%32s\r", "");
+		fprintf(stderr, "\r%32s\r", "");
 
 	report = history_median(&session->history);
 	print(session, &report);

@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# What cpmu does without a module: its options, manual pages and completion.
+
+prefix=$(dirname "$(command -v cpmu)")/..
+cases=0
+
+# expect NAME EXPECTED ACTUAL
+expect() {
+	if [[ $3 == "$2" ]]; then
+		echo "ok $((++cases)) - $1"
+	else
+		echo "not ok $((++cases)) - $1: got '$3', not '$2'"
+	fi
+}
+
+# refuses MESSAGE ARGUMENT...
+refuses() {
+	local output status=0
+
+	output=$(cpmu "${@:2}" 2>&1) || status=$?
+	[[ $output != *"$1"* ]] || output=$1
+	expect "refuses: $1" "125 $1" "$status $output"
+}
+
+# completes LINE WORDS
+completes() {
+	COMP_LINE=$1 COMP_POINT=${#1} COMPREPLY=()
+	read -ra COMP_WORDS <<<"$1"
+	[[ $1 != *' ' ]] || COMP_WORDS+=('')
+	COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+	_cpmu cpmu 2>/dev/null
+	expect "completes: $1" "$2" "$(printf '%s\n' "${COMPREPLY[@]}" | sort -u | xargs)"
+}
+
+refuses "unknown command 'stats'" stats
+refuses "perf record" record
+refuses "unrecognized option '--bogus'" stat --bogus
+refuses "-I takes a whole number from 1" stat -I 1.5 true
+refuses "not '12x'" stat -p 1,12x
+refuses "-C takes a whole number from 3" stat -C 3-1
+refuses "-A needs -a or -C" stat -A true
+refuses "do not go with -a" stat -a -p 1
+refuses "--per-thread needs" stat --per-thread true
+refuses "-r needs a command" stat -r 3 -a
+refuses "choose one of -x and --json" stat -x, --json true
+refuses "longer than 65536 bytes" stat -e "$(printf '%65537s' cs)" true
+refuses "unknown metric 'a\x1bb'" stat -M $'a\eb' true
+
+expect "the version is that of dkms.conf" \
+	"cpmu $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)" "$(cpmu --version)"
+
+for page in "$prefix"/share/man/man?/*; do
+	expect "${page##*/} has no warnings" '' "$(groff -man -ww -z "$page" 2>&1)"
+done
+for command in $(cpmu --help | awk '/^  [a-z]/ { print $1 }'); do
+	expect "cpmu.1 has every option of $command" '' \
+		"$(cpmu "$command" --help | grep -o -- '--[a-z][a-z-]*' | sort -u |
+			comm -23 - <(tr -d '\134' <"$prefix/share/man/man1/cpmu.1" |
+				grep -o -- '--[a-z][a-z-]*' | sort -u))"
+done
+
+# shellcheck source=/dev/null
+. /usr/share/bash-completion/bash_completion
+# shellcheck source=/dev/null
+. "$prefix/share/bash-completion/completions/cpmu"
+
+# The host has no events to list.
+cpmu() {
+	case $* in
+	'list --names metric') echo ipc ;;
+	'list --names'*) printf '%s\n' cycles instructions ;;
+	*) command cpmu "$@" ;;
+	esac
+}
+
+completes 'cpmu d' doctor
+completes 'cpmu stat --per' --per-thread
+completes 'cpmu stat -e cycles,{ins' 'cycles,{instructions'
+completes 'cpmu stat -a -M ' 'all ipc'
+completes 'cpmu list cy' cycles
+completes 'cpmu stat -e cycles -a shellchec' shellcheck
+completes 'cpmu stat -r 3 -- shellchec' shellcheck
+echo "1..$cases"
