@@ -21,12 +21,13 @@ void cpmu_counter_load(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	if (unlikely(cpmu_counter_muted(ev, now))) {
 		ev->mode = CPMU_MODE_MUTED;
 		started = start_counting(ev);
+		cpmu_stopwatch_start(&ev->time_loaded, now);
 		cpu->unmute_due = min_not_zero(
 			cpu->unmute_due,
 			cpmu_group_event(ev->member.group)->muted_until);
 	} else if (ev->samples) {
 		ev->mode = CPMU_MODE_SAMPLING;
-		started = cpmu_sample_start(ev);
+		started = cpmu_sample_start(ev, now);
 	} else {
 		ev->mode = CPMU_MODE_COUNTING;
 		started = start_counting(ev);
@@ -44,10 +45,8 @@ void cpmu_counter_unload(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now,
 {
 	struct cpmu_lease *lease = ev->lease;
 
-	/* A throttled group sits out one tick, as under the kernel's driver. */
-	if (ev->samples && cpmu_lease_disarm(lease, &ev->alarm))
-		cpmu_group_event(ev->member.group)->muted_until = now +
-								  TICK_NSEC;
+	if (ev->samples)
+		cpmu_sample_stop(cpu, ev, now);
 
 	/* With RDPMC allowed, any process can read any counter. */
 	if (park && ev->hidden)

@@ -27,6 +27,7 @@ struct cpmu_cpu {
 	u32 slice_length;
 	u64 timer_due; /* by local_clock(), or 0 if the timer is not running */
 	u64 unmute_due; /* likewise */
+	u64 last_unmute; /* when the group that was throttled last may go on */
 	struct cpmu_sched sched;
 	struct hrtimer timer;
 	struct irq_work repair;

@@ -147,6 +147,7 @@ int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	if (ev->subject)
 		ev->subject->watched = true;
 	forbid_context_swap(ev);
+	cpmu_stopwatch_start(&ev->time_added, now);
 	if (event->group_leader == event && !cpmu_is_companion(event))
 		err = enrol_group(cpu, ev);
 	ev->added = !err;
@@ -190,6 +191,8 @@ void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 		return;
 	if (leads)
 		drop_unadded(cpu, group);
+	if (ev->samples)
+		cpmu_stopwatch_stop(&ev->time_added, now);
 
 	if (was_on) {
 		if (leads)

@@ -10,6 +10,7 @@
 #include "core/plan.h"
 #include "core/residual.h"
 #include "core/spread.h"
+#include "core/throttle.h"
 #include "core/times.h"
 #include "hooks.h"
 #include "lease.h"
@@ -50,7 +51,9 @@ struct cpmu_event {
 	u64 muted_until; /* for the group that it leads, by local_clock() */
 	u64 muted_events;
 	struct cpmu_residual residual;
-	struct cpmu_alarm alarm;
+	u32 retry; /* in events, for an interrupt that found us busy */
+	struct cpmu_throttle throttle;
+	struct cpmu_stopwatch time_added, time_loaded;
 	struct cpmu_frequency frequency;
 	struct cpmu_spread spread;
 	struct cpmu_event *next_watched; /* during a tick */

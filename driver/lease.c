@@ -177,8 +177,7 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 	if (!alarm)
 		alarm = &no_alarm;
 	lease->setting = *setting;
-	event->hw.interrupts = alarm->interrupts;
-	event->hw.interrupts_seq = alarm->interrupts_seq;
+	event->hw.interrupts = 0;
 	event->hw.sample_period = min_t(u64, alarm->period, CPMU_ENDLESS);
 	local64_set(&event->hw.period_left,
 		    min_t(u64, alarm->distance, CPMU_ENDLESS));
@@ -212,17 +211,11 @@ void cpmu_lease_idle(struct cpmu_lease *lease)
 	cpmu_lease_select(lease, &idle);
 }
 
-bool cpmu_lease_disarm(struct cpmu_lease *lease, struct cpmu_alarm *alarm)
+bool cpmu_lease_disarm(struct cpmu_lease *lease)
 {
-	struct perf_event *event = lease->event;
-
-	silence(event);
-	if (!cpmu_lease_throttled(lease)) {
-		alarm->interrupts = event->hw.interrupts;
-		alarm->interrupts_seq = event->hw.interrupts_seq;
+	silence(lease->event);
+	if (!cpmu_lease_throttled(lease))
 		return false;
-	}
-	alarm->interrupts = 0;
 	cpmu_lease_restart(lease, &lease->setting, NULL, NULL);
 	return true;
 }

@@ -36,10 +36,9 @@ struct cpmu_lease {
 	bool unfit; /* was moved to a counter that cannot count what we need */
 } __aligned(64);
 
-/* When the lease should interrupt, and how often it has in the present tick. */
+/* When the lease should interrupt. */
 struct cpmu_alarm {
 	u64 distance, period;
-	u64 interrupts, interrupts_seq;
 };
 
 /* The kernel's context and PMU on one CPU, found on first use. */
@@ -74,7 +73,7 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 void cpmu_lease_idle(struct cpmu_lease *lease);
 
 /* Ends the interrupts and any throttling. Returns whether there was some. */
-bool cpmu_lease_disarm(struct cpmu_lease *lease, struct cpmu_alarm *alarm);
+bool cpmu_lease_disarm(struct cpmu_lease *lease);
 
 /* Only from the lease's own overflow handler. */
 void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period);
@@ -104,6 +103,20 @@ static inline u64 cpmu_lease_lost_at(const struct cpmu_lease *lease)
 static inline bool cpmu_lease_throttled(const struct cpmu_lease *lease)
 {
 	return READ_ONCE(lease->event->hw.interrupts) == ~0ULL;
+}
+
+/* In its overflow handler: the number of the present tick. */
+static inline u64 cpmu_lease_tick(const struct cpmu_lease *lease)
+{
+	return lease->event->hw.interrupts_seq;
+}
+
+/* Likewise: sets the figure that the kernel compares with its limit. */
+static inline void cpmu_lease_set_interrupts(struct cpmu_lease *lease,
+					     u64 count)
+{
+	if (!cpmu_lease_throttled(lease))
+		lease->event->hw.interrupts = count;
 }
 
 /* Whether it has been counting what we chose. */

@@ -4,6 +4,9 @@
 
 #include "counter.h"
 
+/* Far more events than the kernel's driver takes to return from an NMI. */
+#define MAX_RETRY 32768
+
 static void lose_samples(struct cpmu_event *ev, u64 samples)
 {
 	atomic64_add(samples, &cpmu_family(ev->event)->lost_samples);
@@ -15,12 +18,14 @@ void cpmu_sample_consume(struct cpmu_event *ev, u64 events)
 	u64 period = READ_ONCE(event->hw.sample_period), missed = 0;
 
 	if (likely(ev->mode == CPMU_MODE_SAMPLING)) {
+		cpmu_frequency_count(&ev->frequency, events);
 		missed = cpmu_residual_consume(&ev->residual, events, period);
 
 		/* While it looks for its period, it has promised none. */
 		if (event->attr.freq)
 			missed = 0;
 	} else if (ev->mode == CPMU_MODE_MUTED) {
+		cpmu_frequency_count(&ev->frequency, events);
 		ev->muted_events += events;
 		missed = ev->muted_events / period;
 		ev->muted_events %= period;
@@ -34,19 +39,40 @@ void cpmu_sample_publish(struct cpmu_event *ev)
 	local64_set(&ev->event->hw.period_left, ev->residual.left ?: 1);
 }
 
-bool cpmu_sample_start(struct cpmu_event *ev)
+bool cpmu_sample_start(struct cpmu_event *ev, u64 now)
 {
-	u64 period = ev->event->hw.sample_period;
+	struct cpmu_alarm alarm = { .period = ev->event->hw.sample_period };
 
 	if (ev->residual.state == CPMU_RESIDUAL_UNSET ||
 	    cpmu_sample_period_was_reset(ev)) {
-		cpmu_residual_restart(&ev->residual, period);
+		cpmu_residual_restart(&ev->residual, alarm.period);
 		cpmu_sample_publish(ev);
 	}
-	ev->alarm.distance = cpmu_residual_distance(&ev->residual);
-	ev->alarm.period = period;
-	return cpmu_lease_restart(ev->lease, &ev->setting, &ev->alarm,
-				  &ev->mark);
+	alarm.distance = cpmu_residual_distance(&ev->residual);
+	ev->retry = 0;
+	cpmu_stopwatch_start(&ev->time_loaded, now);
+	return cpmu_lease_restart(ev->lease, &ev->setting, &alarm, &ev->mark);
+}
+
+/* Throttled groups queue up, or their bursts could follow without a break. */
+static void mute_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+{
+	u64 pause = cpmu_throttle_pause(&ev->throttle, ev->time_loaded.total,
+					TICK_NSEC);
+
+	/* Those that have left the CPU hold no place in the queue. */
+	u64 longest_wait = (u64)cpu->sched.nr_groups * TICK_NSEC;
+
+	cpu->last_unmute = clamp(cpu->last_unmute, now, now + longest_wait) +
+			   pause;
+	cpmu_group_event(ev->member.group)->muted_until = cpu->last_unmute;
+}
+
+void cpmu_sample_stop(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+{
+	cpmu_stopwatch_stop(&ev->time_loaded, now);
+	if (unlikely(cpmu_lease_disarm(ev->lease)))
+		mute_group(cpu, ev, now);
 }
 
 void cpmu_sample_forget(struct cpmu_event *ev)
@@ -78,11 +104,27 @@ static void deliver(struct perf_event *event, struct perf_sample_data *data,
 static void follow_frequency(struct cpmu_event *ev)
 {
 	struct perf_event *event = ev->event;
-	u64 now = local_clock() + cpmu_event_offset(event);
+	u64 now = local_clock();
 
 	event->hw.sample_period =
-		cpmu_frequency_adjust(&ev->frequency, event->hw.sample_period,
-				      now, event->attr.sample_freq);
+		cpmu_frequency_period(&ev->frequency,
+				      cpmu_stopwatch_read(&ev->time_loaded,
+							  now),
+				      cpmu_stopwatch_read(&ev->time_added, now),
+				      event->attr.sample_freq);
+}
+
+static void count_interrupt(struct cpmu_event *ev)
+{
+	u64 tick = cpmu_lease_tick(ev->lease);
+
+	if (cpmu_throttle_is_stale(&ev->throttle, tick))
+		cpmu_throttle_age(&ev->throttle, tick,
+				  cpmu_stopwatch_read(&ev->time_loaded,
+						      local_clock()),
+				  TICK_NSEC);
+	cpmu_lease_set_interrupts(ev->lease,
+				  cpmu_throttle_count(&ev->throttle));
 }
 
 /* Returns the weight of the sample that is due, or 0. */
@@ -95,6 +137,8 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	if (unlikely(ev->mode != CPMU_MODE_SAMPLING))
 		return 0;
 	cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
+	count_interrupt(ev);
+	ev->retry = 0;
 
 	weight = cpmu_residual_take(&ev->residual);
 	if (weight && event->attr.freq)
@@ -106,6 +150,16 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	return unlikely(event->pending_disable) ? 0 : weight;
 }
 
+/*
+ * An NMI in the middle of our own code may touch only the lease. If the event
+ * counts that code, the next would come there too, so we back off.
+ */
+static void come_back_later(struct cpmu_event *ev, struct cpmu_lease *lease)
+{
+	ev->retry = clamp_t(u32, 8 * ev->retry, 1, MAX_RETRY);
+	cpmu_lease_rearm(lease, ev->retry, ev->event->hw.sample_period);
+}
+
 void cpmu_sample_overflow(struct perf_event *lease_event,
 			  struct perf_sample_data *data, struct pt_regs *regs)
 {
@@ -114,13 +168,14 @@ void cpmu_sample_overflow(struct perf_event *lease_event,
 	struct cpmu_event *ev = lease->owner;
 	u64 weight;
 
-	/* The repair finds the sample owed, and has it taken at the next event. */
-	if (unlikely(READ_ONCE(cpu->busy) || !ev)) {
-		cpmu_cpu_ask_repair(cpu);
-		return;
-	}
 	if (unlikely(cpmu_lease_throttled(lease)))
 		cpmu_cpu_ask_repair(cpu);
+	if (unlikely(!ev))
+		return;
+	if (unlikely(READ_ONCE(cpu->busy))) {
+		come_back_later(ev, lease);
+		return;
+	}
 
 	cpmu_cpu_enter(cpu);
 	weight = take_sample(cpu, ev);

@@ -6,14 +6,17 @@
 #ifndef CPMU_SAMPLE_H
 #define CPMU_SAMPLE_H
 
-#include "event.h"
+#include "cpu.h"
 
 /* Every lease's overflow handler. */
 void cpmu_sample_overflow(struct perf_event *lease_event,
 			  struct perf_sample_data *data, struct pt_regs *regs);
 
 /* Sets the event's lease to interrupt when its residual runs out. */
-bool cpmu_sample_start(struct cpmu_event *ev);
+bool cpmu_sample_start(struct cpmu_event *ev, u64 now);
+
+/* Ends the interrupts. If they were throttled, the event's group must pause. */
+void cpmu_sample_stop(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
 
 void cpmu_sample_consume(struct cpmu_event *ev, u64 events);
 

@@ -1,47 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "frequency.h"
+#include "stopwatch.h"
 
 #define SECOND 1000000000ULL
-#define MAX_PERIOD (1ULL << 62)
-#define FACTOR_SHIFT 16
 
-/* A sample corrects this part of the error in its own interval. */
-#define DAMPING 16
+/* The short average is over about so many samples, and the long one this time. */
+#define MEMORY 8
+#define SHARE_MEMORY (SECOND / 4)
 
-/* One long gap may halve the period, and no more. */
-#define LONGEST_GAP (1 + DAMPING / 2)
+/* Events are kept in fractions, so that short periods come out right. */
+#define EVENT_SHIFT 8
+#define MAX_EVENTS (1ULL << 48)
+#define RATIO_SHIFT 24
 
-/*
- * The correction is linear in the interval, so that the mean interval comes out
- * right even when rotation leaves gaps. Only the climb from perf's first period,
- * which is 1, goes by ratio.
- */
-static u64 correction(struct cpmu_frequency *frequency, u64 interval,
-		      u64 wanted)
+/* @part is below 2^40. The kernel has no division of 128 bits. */
+static u64 scale(u64 value, u64 part, u64 whole)
 {
-	if (interval >= wanted / 2)
-		frequency->settled = true;
-	if (!frequency->settled)
-		return (wanted << FACTOR_SHIFT) / (interval + wanted / 16 + 1);
+	unsigned __int128 product = value;
 
-	if (interval > LONGEST_GAP * wanted)
-		interval = LONGEST_GAP * wanted;
-	return (((DAMPING + 1) * wanted - interval) << FACTOR_SHIFT) /
-	       (DAMPING * wanted);
+	product *= (part << RATIO_SHIFT) / whole;
+	product >>= RATIO_SHIFT;
+	return product >> 63 ? ~0ULL >> 1 : (u64)product;
 }
 
-u64 cpmu_frequency_adjust(struct cpmu_frequency *frequency, u64 period, u64 now,
+/* Returns the time on a counter that should pass between two samples. */
+static u64 follow_share(struct cpmu_frequency *frequency, u64 on, u64 all,
+			u64 interval)
+{
+	frequency->on += on;
+	frequency->all += all;
+	while (frequency->all > SHARE_MEMORY || frequency->on > SHARE_MEMORY) {
+		frequency->on /= 2;
+		frequency->all /= 2;
+	}
+	if (frequency->on >= frequency->all)
+		return interval;
+	return interval * frequency->on / frequency->all;
+}
+
+static void follow_rate(struct cpmu_frequency *frequency, u64 time,
+			u64 interval)
+{
+	u64 events = frequency->new_events, longest = 2 * MEMORY * interval;
+
+	frequency->new_events = 0;
+	events = (events < MAX_EVENTS ? events : MAX_EVENTS) << EVENT_SHIFT;
+
+	/* The program has changed: neither its past nor the gap may linger. */
+	if (time > longest) {
+		frequency->events = scale(events, longest, time);
+		frequency->time = longest;
+		return;
+	}
+	frequency->events += events - frequency->events / MEMORY;
+	frequency->time += time - frequency->time / MEMORY;
+}
+
+u64 cpmu_frequency_period(struct cpmu_frequency *frequency, u64 on, u64 all,
 			  u64 hertz)
 {
-	u64 last = frequency->last_sample, wanted = SECOND / hertz;
-	unsigned __int128 next = period;
+	u64 time = cpmu_elapsed(frequency->last_on, on) ?: 1, interval, period;
 
-	frequency->last_sample = now;
-	if (!last || now < last || !wanted)
-		return period;
+	interval =
+		follow_share(frequency, time, cpmu_elapsed(frequency->last_all, all), SECOND / hertz) ?:
+			1;
+	frequency->last_on = on;
+	frequency->last_all = all;
+	follow_rate(frequency, time, interval);
 
-	/* Rounded up: a short period must be able to grow. */
-	next *= correction(frequency, now - last, wanted);
-	next = (next + (1 << FACTOR_SHIFT) - 1) >> FACTOR_SHIFT;
-	return next < MAX_PERIOD ? (u64)next : MAX_PERIOD;
+	period = scale(frequency->events, interval, frequency->time);
+	return (period + (1 << EVENT_SHIFT) / 2) >> EVENT_SHIFT ?: 1;
 }
