@@ -84,8 +84,9 @@ static u64 first_term(struct cpmu_family *family, u64 count, u64 time, u64 rate)
 }
 
 /*
- * The rate changed at an unknown time in a gap, and a uniform variable's variance
- * is 1/12. The two ratios undo the reader's factor for the share.
+ * The rate changed at an unknown time in a gap. A uniform variable's variance is
+ * 1/12, and 1/10 allows for changes in a slice, which show as two smaller steps.
+ * The two ratios undo the reader's factor for the share.
  */
 static u64 gap_weight(const struct cpmu_stretch *block)
 {
@@ -93,7 +94,7 @@ static u64 gap_weight(const struct cpmu_stretch *block)
 		return ONE;
 	return part(ratio(block->on, block->off),
 		    ratio(block->on, block->on + block->off)) /
-	       12;
+	       10;
 }
 
 /*

@@ -14,7 +14,7 @@
 #define DAY 86400000000000ULL
 
 /* For each step of a rate that goes up and down: all three kinds of term. */
-#define ZIGZAG (1.0 / 24 + 0.75 + 2)
+#define ZIGZAG (1.0 / 20 + 0.75 + 2)
 
 struct thread {
 	struct cpmu_spread spread;
@@ -81,10 +81,10 @@ static void a_step_counts_for_little_and_a_burst_for_much(void **state)
 	struct thread thread = first_thread();
 
 	add(&thread, 1000);
-	assert_near(add(&thread, 7000), 6000.0 * 6000 / 24);
+	assert_near(add(&thread, 7000), 6000.0 * 6000 / 20);
 	assert_near(add(&thread, 7000), 0);
 	assert_near(add(&thread, 9000) + add(&thread, 7000),
-		    2000.0 * 2000 * (0.75 + 2.0 / 24));
+		    2000.0 * 2000 * (0.75 + 2.0 / 20));
 }
 
 static void single_events_are_not_rounded_away(void **state)

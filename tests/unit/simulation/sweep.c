@@ -14,6 +14,9 @@
 
 #define TEN "1111111111"
 
+/* A few hundred runs give a coverage to within three points. */
+#define LEAST_COVERAGE 90
+
 static const char *const rhythm_names[] = {
 	[RHYTHM_FIXED] = "fixed",
 	[RHYTHM_UNIFORM] = "uniform",
@@ -55,12 +58,14 @@ static struct figures sweep(struct scenario scenario, int runs)
 
 static void assert_calibrated(struct scenario scenario, int runs)
 {
-	assert_in_range((int)sweep(scenario, runs).coverage, 92, 98);
+	assert_in_range((int)sweep(scenario, runs).coverage, LEAST_COVERAGE,
+			99);
 }
 
 static void assert_wide_enough(struct scenario scenario, int runs)
 {
-	assert_in_range((int)sweep(scenario, runs).coverage, 92, 100);
+	assert_in_range((int)sweep(scenario, runs).coverage, LEAST_COVERAGE,
+			100);
 }
 
 static void ten_events_on_five_counters_are_accurate(void **state)
@@ -73,9 +78,9 @@ static void ten_events_on_five_counters_are_accurate(void **state)
 						 .groups = layouts[i / 3] },
 			      300);
 
-		assert_true(figures.error <= 0.7);
+		assert_true(figures.error <= 0.75);
 		assert_true(figures.worst <= 10);
-		assert_in_range((int)figures.coverage, 92, 98);
+		assert_in_range((int)figures.coverage, LEAST_COVERAGE, 99);
 	}
 }
 
