@@ -188,11 +188,6 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	return 0;
 }
 
-static u64 delay_until(u64 due, u64 now)
-{
-	return max_t(s64, due - now, MIN_DELAY);
-}
-
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
@@ -224,7 +219,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 
 	/* An interrupt that came on time saves reading a second clock. */
-	delay = delay_until(due, now);
+	delay = max_t(s64, due - now, MIN_DELAY);
 	if (unlikely(late > (s64)cpmu_slice_slack(delay)))
 		hrtimer_set_expires(timer, ktime_get());
 	hrtimer_add_expires_ns(timer, delay);
@@ -244,8 +239,9 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))
 		return;
 
+	/* At once if it is overdue: the task may not run for MIN_DELAY. */
 	cpu->timer_due = due;
-	hrtimer_start(&cpu->timer, ns_to_ktime(delay_until(due, now)),
+	hrtimer_start(&cpu->timer, ns_to_ktime(max_t(s64, due - now, 0)),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
