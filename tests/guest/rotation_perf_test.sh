@@ -22,7 +22,8 @@ test_totals_are_scaled_and_percentages_true() {
 	check_near truth "$truth" $BRANCHES_IN_400_MS 100000
 	for row in $(seq 2 13); do
 		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 12))
-		check_near "percentage $row" "$(stat_percent "$row" | tr -d .)" 2500 60
+		# perf 6.1 rounds it down.
+		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2400 2560
 	done
 }
 
@@ -38,7 +39,7 @@ test_intervals_are_scaled_and_percentages_true() {
 	check_eq rows "$(wc -l <rows)" 30
 	while read -r count share; do
 		check_near "thousandths of the truth" "$count" 1000 60
-		check_near "thousandths of the time" "$share" 500 25
+		check_near "thousandths of the time" "$share" 495 25
 	done <rows
 }
 

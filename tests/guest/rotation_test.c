@@ -134,12 +134,12 @@ TEST(a_pinned_event_is_never_rotated)
 
 TEST(pinned_events_can_leave_others_not_counted)
 {
-	int waiting = event_open(branches_attr(OURS), 0, -1, -1);
-	int pinned[COUNTERS + 1];
+	int pinned[COUNTERS + 1], waiting;
 	struct reading reading;
 
 	for (int i = 0; i <= COUNTERS; i++)
 		pinned[i] = open_pinned();
+	waiting = event_open(branches_attr(OURS), 0, -1, -1);
 	measure(busy_phase, 10 * MS);
 
 	for (int i = 0; i < COUNTERS; i++)

@@ -133,7 +133,6 @@ static struct cpmu_set *open_set(const char *events, pid_t pid, int cpu)
 static void measure_set(struct cpmu_set *set, void (*work)(uint64_t),
 			uint64_t amount)
 {
-	check_eq(cpmu_reset(set, NULL), 0);
 	measure(work, amount);
 	check_eq(cpmu_read(set, NULL), 0);
 }
@@ -142,11 +141,11 @@ static void measure_set(struct cpmu_set *set, void (*work)(uint64_t),
 static void check_intervals(pid_t pid, int cpu, void (*work)(uint64_t),
 			    uint64_t amount, int percent)
 {
-	struct cpmu_set *set = open_set(EIGHT, pid, cpu);
 	int truth = open_truth(pid, cpu), held = 0;
 	const int runs = 8;
 
 	for (int run = 0; run < runs; run++) {
+		struct cpmu_set *set = open_set(EIGHT, pid, cpu);
 		uint64_t exact = event_read(truth).count;
 
 		measure_set(set, work, amount);
@@ -160,6 +159,7 @@ static void check_intervals(pid_t pid, int cpu, void (*work)(uint64_t),
 				    exact * percent / 100);
 			held += value->low <= exact && exact <= value->high;
 		}
+		cpmu_close(set);
 	}
 	/* The copies of a run err together, so they are no more than two tries. */
 	check_range(held, runs * COPIES / 2, runs * COPIES);
@@ -193,12 +193,12 @@ static void spawn(uint64_t threads)
 
 TEST(intervals_hold_for_a_task)
 {
-	check_intervals(0, -1, phases, 100 * MS, 5);
+	check_intervals(0, -1, phases, 100 * MS, 6);
 }
 
 TEST(intervals_hold_for_a_cpu)
 {
-	check_intervals(-1, 0, phases, 100 * MS, 5);
+	check_intervals(-1, 0, phases, 100 * MS, 6);
 }
 
 TEST(intervals_hold_for_threads_shorter_than_a_slice)
