@@ -85,7 +85,13 @@ tweak() {
 }
 
 no_leases() {
-	[ ! -e $PMU ] || ! grep -qv '^[0-9]* 0 ' $PMU/leases
+	[ -e $PMU ] || return 0
+	# With builtins: starting a program is dear under emulation.
+	local held
+
+	while read -r _ held _; do
+		[ "$held" = 0 ] || return 1
+	done <$PMU/leases
 }
 
 # set_parameter NAME VALUE: a tweak that applies at once.
@@ -114,10 +120,11 @@ perf_stat() {
 	perf stat -x ';' -o stat "$@" || fail "failed: perf stat $*"
 }
 
-# stat_field ROW COLUMN: of the last perf_stat. Both start at 1.
+# stat_field ROW COLUMN: of the last perf_stat. Both start at 1; the last column
+# is also 0, and the one before it -1.
 stat_field() {
 	awk -F ';' -v row="$1" -v column="$2" \
-		'/^[^#]/ && ++seen == row { print $column }' stat
+		'/^[^#]/ && ++seen == row { print $(column > 0 ? column : NF + column) }' stat
 }
 
 # stat_count ROW: scaled; or "<not counted>", or "<not supported>".
@@ -127,14 +134,13 @@ stat_count() {
 
 # stat_percent ROW: the share of the time on a counter, such as "100.00".
 stat_percent() {
-	stat_field "$1" 5
+	stat_field "$1" -2
 }
 
 # run_case NUMBER NAME
 run_case() {
-	CASE=$(mktemp -d)
-	mkdir "$CASE/work"
-	: >"$CASE/undo"
+	CASE=/tmp/case-$$-$1
+	mkdir -p "$CASE/work"
 	# Not in a condition, where "set -e" would have no effect.
 	(
 		set -e
@@ -145,8 +151,9 @@ run_case() {
 
 	[ $status = 0 ] || [ -e "$CASE/failed" ] ||
 		(fail "a command failed with status $status")
-	(eval "$(tac "$CASE/undo")" && wait_until no_leases) ||
+	[ ! -e "$CASE/undo" ] || (eval "$(tac "$CASE/undo")") ||
 		(fail "could not clean up")
+	(wait_until no_leases)
 	[ -e "$CASE/checked" ] || [ -e "$CASE/skipped" ] ||
 		[ -e "$CASE/failed" ] || (fail "nothing was checked")
 

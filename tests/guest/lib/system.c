@@ -182,6 +182,11 @@ int count_log_lines(const char *text)
 	return lines;
 }
 
+bool cpu_is(const char *model)
+{
+	return !strcmp(getenv("CPU") ?: "", model);
+}
+
 int nr_cpus(void)
 {
 	return must(sysconf(_SC_NPROCESSORS_CONF));

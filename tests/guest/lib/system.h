@@ -42,6 +42,9 @@ void undo_tweaks(void);
 /* The lines of the kernel's log that hold @text. */
 int count_log_lines(const char *text);
 
+/* By the name that was given to QEMU. */
+bool cpu_is(const char *model);
+
 int nr_cpus(void);
 
 /* Skips the case on a smaller guest. */
