@@ -61,7 +61,7 @@ static enum cpmu_branches amd_branches(void)
 
 static int amd_walk_aliases(cpmu_alias_fn fn, void *data)
 {
-	return cpmu_amd_for_each_alias(generation(), fn, data);
+	return cpmu_amd_walk_names(generation(), fn, data);
 }
 
 static ssize_t amd_show_config(u64 config, char *page)

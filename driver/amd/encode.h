@@ -46,7 +46,7 @@ enum cpmu_kind cpmu_amd_kind(u64 config);
 u64 cpmu_amd_selector(u64 config, unsigned int exclude);
 
 /* Walks the generation's generic and vendor names. */
-int cpmu_amd_for_each_alias(enum cpmu_amd_generation generation,
-			    cpmu_alias_fn fn, void *data);
+int cpmu_amd_walk_names(enum cpmu_amd_generation generation, cpmu_alias_fn fn,
+			void *data);
 
 #endif /* CPMU_AMD_ENCODE_H */

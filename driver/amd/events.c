@@ -42,8 +42,8 @@ vendor_names(enum cpmu_amd_generation generation)
 	}
 }
 
-int cpmu_amd_for_each_alias(enum cpmu_amd_generation generation,
-			    cpmu_alias_fn fn, void *data)
+int cpmu_amd_walk_names(enum cpmu_amd_generation generation, cpmu_alias_fn fn,
+			void *data)
 {
 	const struct cpmu_alias *vendor = vendor_names(generation);
 	const struct generic_name *generic;

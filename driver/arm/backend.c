@@ -60,7 +60,7 @@ static enum cpmu_branches arm_branches(void)
 
 static int arm_walk_aliases(cpmu_alias_fn fn, void *data)
 {
-	return cpmu_arm_for_each_alias(&machine, fn, data);
+	return cpmu_arm_walk_names(&machine, fn, data);
 }
 
 static ssize_t arm_show_config(u64 config, char *page)

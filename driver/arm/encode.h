@@ -43,7 +43,7 @@ u64 cpmu_arm_selector(u64 config, unsigned int exclude, bool vhe);
 enum cpmu_branches cpmu_arm_branches(const struct cpmu_arm_machine *machine);
 
 /* Walks the generic and the vendor names that some core has. */
-int cpmu_arm_for_each_alias(const struct cpmu_arm_machine *machine,
-			    cpmu_alias_fn fn, void *data);
+int cpmu_arm_walk_names(const struct cpmu_arm_machine *machine,
+			cpmu_alias_fn fn, void *data);
 
 #endif /* CPMU_ARM_ENCODE_H */

@@ -46,8 +46,8 @@ static bool generic_applies(const struct cpmu_arm_machine *machine, u64 event)
 	}
 }
 
-int cpmu_arm_for_each_alias(const struct cpmu_arm_machine *machine,
-			    cpmu_alias_fn fn, void *data)
+int cpmu_arm_walk_names(const struct cpmu_arm_machine *machine,
+			cpmu_alias_fn fn, void *data)
 {
 	const struct cpmu_alias *alias;
 	int ret = 0;

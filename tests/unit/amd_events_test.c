@@ -29,8 +29,8 @@ static const struct aliases *aliases_of(enum cpmu_amd_generation generation)
 	static struct aliases aliases;
 
 	aliases.count = 0;
-	assert_int_equal(cpmu_amd_for_each_alias(generation, collect_alias,
-						 &aliases),
+	assert_int_equal(cpmu_amd_walk_names(generation, collect_alias,
+					     &aliases),
 			 0);
 	return &aliases;
 }
@@ -112,8 +112,8 @@ static void an_error_ends_the_walk(void **state)
 	for (int calls = 1; calls <= 20; calls++) {
 		int left = calls;
 
-		assert_int_equal(cpmu_amd_for_each_alias(CPMU_AMD_ZEN1,
-							 fail_in_time, &left),
+		assert_int_equal(cpmu_amd_walk_names(CPMU_AMD_ZEN1,
+						     fail_in_time, &left),
 				 -ENOMEM);
 		assert_int_equal(left, 0);
 	}

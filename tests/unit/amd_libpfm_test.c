@@ -121,7 +121,7 @@ static void compare(enum cpmu_amd_generation generation, pfm_pmu_t pmu,
 	their_pmu_name = pmu_name;
 	assert_int_equal(setenv("LIBPFM_FORCE_PMU", pmu_name, 1), 0);
 	assert_int_equal(pfm_initialize(), PFM_SUCCESS);
-	cpmu_amd_for_each_alias(generation, collect_alias, &aliases);
+	cpmu_amd_walk_names(generation, collect_alias, &aliases);
 
 	for (size_t i = aliases.count - count_prefixed(&aliases, "amd_");
 	     i < aliases.count; i++) {

@@ -28,8 +28,7 @@ static void probe(const struct cpmu_arm_core *first,
 	cpmu_arm_add_core(&machine, first);
 	cpmu_arm_add_core(&machine, second);
 	aliases.count = 0;
-	assert_int_equal(cpmu_arm_for_each_alias(&machine, collect_alias,
-						 &aliases),
+	assert_int_equal(cpmu_arm_walk_names(&machine, collect_alias, &aliases),
 			 0);
 	assert_fit_for_sysfs(&aliases);
 }
@@ -154,8 +153,8 @@ static void an_error_ends_the_walk(void **state)
 	for (size_t calls = 1; calls <= aliases.count; calls++) {
 		int left = calls;
 
-		assert_int_equal(cpmu_arm_for_each_alias(&machine, fail_in_time,
-							 &left),
+		assert_int_equal(cpmu_arm_walk_names(&machine, fail_in_time,
+						     &left),
 				 -ENOMEM);
 		assert_int_equal(left, 0);
 	}
