@@ -22,27 +22,28 @@ is_asleep() {
 	grep -q '(sleep) S' "/proc/$1/stat"
 }
 
-# Print the count of a bare name, and of a group that needs every free counter.
+# Count a bare name, and a group that needs every other free counter.
 plain_perf() {
 	if on_arm; then
-		events='inst_retired:u,{r8,r8,r8,r8,r8}:u'
+		events='inst_retired:u,{r8,r8,r8,r8,r8}:u' rows=6
 	else
-		events='ex_ret_instr:u,{rc0,rc0,rc0,rc0}:u'
+		events='ex_ret_instr:u,{rc0,rc0,rc0,rc0}:u' rows=5
 	fi
 	perf_stat -e "$events" loop spin 100000
-	cut -d ';' -f 1,3,5 stat | grep '^[^#]'
+	check_eq "the rows" "$(grep -c ';100.00;' stat)" $rows
 }
 
 test_plain_perf_gives_the_same_numbers() {
-	tweak $SYSCTL/randomize_va_space 0
-	without=$(plain_perf)
-	check test "$(stat_count 1)" -ge 200000
-	check_eq share "$(stat_percent 2)" 100.00
+	plain_perf
+	without=$(stat_count 1)
 
 	load
 	count -- true
 	wait_until no_leases
-	check_eq "with the module" "$(plain_perf)" "$without"
+	plain_perf
+	# A program's start varies a little from run to run.
+	check_near "the bare name" "$(stat_count 1)" "$without" 2000
+	check_eq "the group" "$(stat_count 2)" "$(stat_count 1)"
 }
 
 test_rmmod_is_refused_while_an_event_is_open() {

@@ -100,13 +100,6 @@ set_parameter() {
 	tweak "$PARAMETERS/$1" "$2"
 }
 
-# Stop the kernel from throttling samples under emulation.
-lift_sample_limits() {
-	[ "$(cat $SYSCTL/perf_cpu_time_max_percent)" != 0 ] || return 0
-	tweak $SYSCTL/perf_event_max_sample_rate 100000000
-	tweak $SYSCTL/perf_cpu_time_max_percent 0
-}
-
 on_arm() {
 	[ "$(uname -m)" = aarch64 ]
 }
