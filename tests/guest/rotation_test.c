@@ -239,11 +239,14 @@ TEST(a_ticks_cost_does_not_grow_with_the_groups)
 	check_range(interruptions() - bare, few / 2, few * 3 / 2);
 }
 
-/* perf's core moves one of the excess to the front every 4 ms. */
+/*
+ * perf's core moves one of the excess to the front every 4 ms. That takes a tenth
+ * of the time, in which events count nothing, and each has only some 20 slices.
+ */
 TEST(groups_past_the_limit_are_still_scaled_correctly)
 {
 	struct perf_event_attr attr = event_attr(OURS, "instructions");
-	uint64_t running = 0, enabled;
+	uint64_t running = 0, count = 0, enabled;
 	int fds[270];
 
 	attr.exclude_kernel = 0;
@@ -258,10 +261,12 @@ TEST(groups_past_the_limit_are_still_scaled_correctly)
 
 		trying("event %d", i);
 		check_near(scaled_count(reading), reading.enabled,
-			   reading.enabled / 5);
+			   reading.enabled * 2 / 5);
 		running += reading.running;
+		count += reading.count;
 	}
 	check_near(running, COUNTERS * enabled, enabled / 2);
+	check_near(count, running, running / 8);
 }
 
 /* The wraps are of 32-bit counters; in wider ones the sum must still be right. */

@@ -7,6 +7,5 @@ cd "$(dirname "$0")/../.."
 program=$(mktemp)
 trap 'rm -f "$program"' EXIT
 cc -O2 -Wall -Werror -I. -Itools/lib -o "$program" tests/unit/simulation/*.c \
-	driver/core/sched.c driver/core/slice.c driver/core/spread.c \
-	tools/lib/estimate.c -lcmocka -lm
+	driver/core/*.c tools/lib/estimate.c -lcmocka -lm
 CMOCKA_MESSAGE_OUTPUT=TAP "$program"

@@ -95,6 +95,14 @@ static void each_reading_is_scaled_by_its_own_times(void **state)
 		SUM({ 100, 40, 10 }, { 100, 20, 10 }, { 1, 9, 9 }).count, 601);
 }
 
+static void an_event_that_no_slice_saw_may_have_happened(void **state)
+{
+	struct cpmu_value value = SUM({ 0, 4000, 1000, .slices = 100 });
+
+	assert_int_equal(value.low, 0);
+	assert_int_equal(margin(value), 9);
+}
+
 static void variances_add(void **state)
 {
 	assert_in_range(margin(SUM(half, half, half, half)), 39200, 39201);
@@ -148,6 +156,7 @@ int main(void)
 		cmocka_unit_test(no_time_on_a_counter_is_not_a_zero),
 		cmocka_unit_test(the_interval_follows_the_drivers_formula),
 		cmocka_unit_test(each_reading_is_scaled_by_its_own_times),
+		cmocka_unit_test(an_event_that_no_slice_saw_may_have_happened),
 		cmocka_unit_test(variances_add),
 		cmocka_unit_test(few_slices_widen_the_interval_or_withhold_it),
 		cmocka_unit_test(

@@ -72,9 +72,12 @@ static double student_t(double freedom)
 static double margin_of(const struct cpmu_estimate *sum)
 {
 	double slices = (double)sum->slices;
+	double variance = sum->variance * (1 + PENDING_SLICES / slices);
+	double odds = (double)(sum->enabled - sum->running) /
+		      (double)sum->running;
 
-	return student_t(slices - 1) *
-	       sqrt(sum->variance * (1 + PENDING_SLICES / slices));
+	/* The rule of three: so many single events can all fall in gaps. */
+	return fmax(student_t(slices - 1) * sqrt(variance), 3 * odds);
 }
 
 static void set_interval(struct cpmu_value *value, double margin)
