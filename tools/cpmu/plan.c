@@ -25,6 +25,12 @@ static char *join(const struct batch *batch)
 	return list;
 }
 
+/* For one more metric */
+static bool has_room(const struct batch *batch)
+{
+	return batch->count + 2 <= ARRAY_SIZE(batch->inputs);
+}
+
 static bool fits(const struct batch *batch)
 {
 	char *list = join(batch);
@@ -34,8 +40,7 @@ static bool fits(const struct batch *batch)
 	free(list);
 	if (fitting < 0)
 		die("%s", error.text);
-	return (size_t)fitting == batch->count &&
-	       batch->count + 2 <= ARRAY_SIZE(batch->inputs);
+	return (size_t)fitting == batch->count && has_room(batch);
 }
 
 static void flush(struct plan *plan, struct batch *batch)
@@ -102,6 +107,20 @@ static struct cpmu_set *open_everything(struct plan *plan)
 	set = cpmu_open(list, NULL);
 	free(list);
 	return set;
+}
+
+/* The usual case, which takes one try. Returns false if they do not fit. */
+static bool group_all_inputs(struct plan *plan)
+{
+	struct batch batch = { .grouped = true };
+	size_t added = 0;
+
+	while (added < plan->nr_metrics && has_room(&batch))
+		add_inputs(&batch, &plan->metrics[added++]);
+	if (added < plan->nr_metrics || !fits(&batch))
+		return false;
+	flush(plan, &batch);
+	return true;
 }
 
 /* Metrics share a group, and so their common inputs, for as long as it fits. */
@@ -197,7 +216,7 @@ void plan_make(struct plan *plan, const char *events, const char *metric_names)
 
 	*plan = (struct plan){};
 	if (!events && !metric_names) {
-		events = DEFAULT_EVENTS;
+		append_item(&plan->events, DEFAULT_EVENTS);
 		metric_names = DEFAULT_METRICS;
 	}
 	if (events)
@@ -212,7 +231,8 @@ void plan_make(struct plan *plan, const char *events, const char *metric_names)
 	free(names);
 	if (!plan->nr_metrics)
 		die_of_unknown(metric_names);
-	group_inputs(plan);
+	if (events || !group_all_inputs(plan))
+		group_inputs(plan);
 }
 
 void plan_free(struct plan *plan)

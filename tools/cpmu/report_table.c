@@ -63,9 +63,10 @@ static void append_real(struct row *row, enum column column, double number)
 /* Rounded up, so that an error never looks smaller than it is. */
 static void append_share(struct row *row, double part, double total)
 {
+	static const double steps[] = { 1, 0.1, 0.01 };
 	double percent = 100 * part / total;
 	int decimals = (percent < 10) + (percent < 1);
-	double step = pow(10, -decimals);
+	double step = steps[decimals];
 
 	append(row, COLUMN_REMARKS, "%.*f%%", decimals,
 	       fabs(ceil(percent / step - 1e-6)) * step);
