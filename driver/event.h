@@ -17,6 +17,7 @@
 
 enum cpmu_mode {
 	CPMU_MODE_OFF, /* has no counter */
+	CPMU_MODE_WAITING, /* the same, and fit for the short cuts in quick.c */
 	CPMU_MODE_BLIND, /* has one that cannot be trusted */
 	CPMU_MODE_MUTED, /* has one, but its group is throttled */
 	CPMU_MODE_SAMPLING,

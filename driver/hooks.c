@@ -101,6 +101,7 @@ static void enrol_again(struct visit *visit)
 				cpmu_withdraw(cpu, to_cpmu_event(sibling), now);
 	}
 	visit->ev->plain = false;
+	visit->ev->mode = CPMU_MODE_OFF;
 	visit->ev->group.ticket |= CPMU_TICKET_VOID;
 	visit->ev->group.known = false;
 	if (!visit->ev->added)

@@ -42,7 +42,7 @@ int cpmu_add(struct perf_event *event)
 	return err;
 }
 
-/* A plain event steps off its counter, unless another is waiting for that. */
+/* A plain event only steps out, unless another is waiting for its counter. */
 void cpmu_del(struct perf_event *event)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
@@ -50,7 +50,9 @@ void cpmu_del(struct perf_event *event)
 	u64 time = cpmu_event_time(event), now = cpmu_clock_at(event, time);
 
 	cpmu_cpu_enter(cpu);
-	if (ev->plain && ev->lease && !cpmu_cpu_wants_counter_back(cpu)) {
+	if (ev->plain && !ev->group.on) {
+		cpmu_sched_step_off_pile(&cpu->sched, &ev->group);
+	} else if (ev->plain && !cpmu_cpu_wants_counter_back(cpu)) {
 		cpmu_counter_verify(cpu, ev);
 		cpmu_counter_unload(cpu, ev, now, true);
 		cpmu_sched_step_off_counter(&cpu->sched, &ev->group,
@@ -63,6 +65,7 @@ void cpmu_del(struct perf_event *event)
 		cpmu_event_settle(ev, time, false);
 	else if (ev->subject)
 		report(ev);
+	ev->mode = CPMU_MODE_OFF;
 	ev->added = false;
 	cpmu_cpu_leave(cpu);
 }
@@ -80,7 +83,7 @@ void cpmu_read(struct perf_event *event)
 		return;
 
 	cpmu_cpu_enter(cpu);
-	if (ev->mode != CPMU_MODE_OFF) {
+	if (ev->mode >= CPMU_MODE_BLIND) {
 		if (event->nr_siblings && ev->member.group == &ev->group)
 			cpmu_group_verify(cpu, &ev->group);
 		else
@@ -142,6 +145,9 @@ static struct pmu cpmu_pmu = {
 	.start = cpmu_start,
 	.stop = cpmu_stop,
 	.read = cpmu_quick_read,
+	.start_txn = cpmu_quick_start_txn,
+	.commit_txn = cpmu_quick_commit_txn,
+	.cancel_txn = cpmu_quick_cancel_txn,
 };
 
 int cpmu_pmu_register(const struct attribute_group **attr_groups)

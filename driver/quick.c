@@ -4,10 +4,10 @@
  * every switch. Anything unusual goes to pmu.c, with nothing changed. They end in
  * tail calls, and so need no stack frame.
  *
- * A steady event is plain, may leave its counter running, and has been on it since
- * its times were last settled: the core's times are right as they are. An NMI
- * leaves an event's counter alone while its mode is off, so add() sets the mode
- * last and del() clears it first.
+ * Since its times were last settled, a steady event has been on a counter and a
+ * waiting one has not. Both are plain, and a steady one may leave its counter
+ * running. An NMI leaves an event's counter alone while its mode is off, so add()
+ * sets the mode last and del() clears it first.
  */
 #include "counter.h"
 #include "pmu.h"
@@ -77,7 +77,8 @@ int cpmu_quick_add(struct perf_event *event, int flags)
 
 	if (unlikely(ev->times.settled != event->tstamp))
 		return cpmu_add(event);
-	cpmu_sched_step_on_pile(&cpu->sched, &ev->group);
+	cpmu_sched_step_on_pile(&ev->group);
+	ev->mode = CPMU_MODE_WAITING;
 	ev->added = true;
 	return likely(cpu->timer_due) ? 0 : arm_timer(cpu, event);
 }
@@ -118,23 +119,32 @@ static __always_inline void step_off_counter(struct cpmu_cpu *cpu,
 	cpmu_sched_step_off_counter(&cpu->sched, &ev->group, &ev->member);
 }
 
+static __always_inline void step_off_pile(struct cpmu_cpu *cpu,
+					  struct perf_event *event,
+					  struct cpmu_event *ev)
+{
+	u64 time = cpmu_event_time(event);
+
+	event->total_time_enabled += time - event->tstamp;
+	event->tstamp = time;
+	ev->times.settled = time;
+	ev->mode = CPMU_MODE_OFF;
+	ev->added = false;
+	cpmu_sched_step_off_pile(&cpu->sched, &ev->group);
+}
+
 void cpmu_quick_del(struct perf_event *event, int flags)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
 
-	if (ev->mode == CPMU_MODE_STEADY) {
-		if (unlikely(cpmu_cpu_wants_counter_back(cpu)))
-			cpmu_del(event);
-		else
-			step_off_counter(cpu, event, ev);
-	} else if (likely(ev->plain && !ev->group.on)) {
-		ev->added = false;
-		cpmu_sched_step_off_pile(&cpu->sched, &ev->group);
-		cpmu_event_settle(ev, cpmu_event_time(event), false);
-	} else {
+	if (ev->mode == CPMU_MODE_WAITING)
+		step_off_pile(cpu, event, ev);
+	else if (likely(ev->mode == CPMU_MODE_STEADY &&
+			!cpmu_cpu_wants_counter_back(cpu)))
+		step_off_counter(cpu, event, ev);
+	else
 		cpmu_del(event);
-	}
 }
 
 void cpmu_quick_read(struct perf_event *event)
@@ -155,4 +165,18 @@ void cpmu_quick_read(struct perf_event *event)
 	}
 	cpmu_cpu_leave(cpu);
 	cpmu_read(event);
+}
+
+/* A leader's add() decides for its group. These are only shorter than the core's. */
+void cpmu_quick_start_txn(struct pmu *pmu, unsigned int flags)
+{
+}
+
+int cpmu_quick_commit_txn(struct pmu *pmu)
+{
+	return 0;
+}
+
+void cpmu_quick_cancel_txn(struct pmu *pmu)
+{
 }

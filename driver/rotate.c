@@ -188,6 +188,11 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	return 0;
 }
 
+static u64 delay_until(u64 due, u64 now)
+{
+	return max_t(s64, due - now, MIN_DELAY);
+}
+
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
@@ -219,7 +224,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 
 	/* An interrupt that came on time saves reading a second clock. */
-	delay = max_t(s64, due - now, MIN_DELAY);
+	delay = delay_until(due, now);
 	if (unlikely(late > (s64)cpmu_slice_slack(delay)))
 		hrtimer_set_expires(timer, ktime_get());
 	hrtimer_add_expires_ns(timer, delay);
@@ -228,7 +233,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 
 void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 {
-	u64 due = 0;
+	u64 due = 0, delay;
 
 	if (cpmu_sched_rotates(&cpu->sched)) {
 		due = slice_end(cpu, now, 0);
@@ -239,9 +244,12 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))
 		return;
 
-	/* At once if it is overdue: the task may not run for MIN_DELAY. */
+	/* A task that was away when it last fired runs only part of the time. */
+	delay = delay_until(due, now);
+	if (!cpu->timer_due && cpu->sched.has_gaps)
+		delay *= 2;
 	cpu->timer_due = due;
-	hrtimer_start(&cpu->timer, ns_to_ktime(max_t(s64, due - now, 0)),
+	hrtimer_start(&cpu->timer, ns_to_ktime(delay),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 

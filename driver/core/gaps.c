@@ -46,13 +46,9 @@ static void sweep_pile(struct cpmu_sched *sched, unsigned int pile)
 
 	while (kept < size && groups[kept])
 		kept++;
-	for (i = kept; i < size; i++) {
-		if (!groups[i])
-			continue;
-		groups[kept] = groups[i];
-		groups[kept]->position = kept;
-		kept++;
-	}
+	for (i = kept; i < size; i++)
+		if (groups[i])
+			cpmu_group_seat(groups[i], &groups[kept++]);
 	sched->nr_piled[pile] = kept;
 	sched->nr_groups -= size - kept;
 }

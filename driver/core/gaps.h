@@ -33,7 +33,7 @@ static inline void cpmu_sched_step_off_counter(struct cpmu_sched *sched,
 static inline void cpmu_sched_step_off_pile(struct cpmu_sched *sched,
 					    struct cpmu_group *group)
 {
-	sched->piles[group->pile][group->position] = NULL;
+	*group->seat = NULL;
 	sched->has_gaps = true;
 	group->ticket = sched->ticket;
 }
@@ -51,10 +51,9 @@ static inline void cpmu_sched_step_on_counter(struct cpmu_sched *sched,
 	sched->owner[member->counter] = member;
 }
 
-static inline void cpmu_sched_step_on_pile(struct cpmu_sched *sched,
-					   struct cpmu_group *group)
+static inline void cpmu_sched_step_on_pile(struct cpmu_group *group)
 {
-	sched->piles[group->pile][group->position] = group;
+	*group->seat = group;
 }
 
 /* Whether there are groups, and all have stepped out. */

@@ -43,7 +43,7 @@ struct cpmu_group {
 	bool on;
 	bool demoted;
 	u8 pile;
-	u16 position;
+	struct cpmu_group **seat; /* in that pile */
 	struct cpmu_group *next_resting; /* during a deal */
 	u64 ticket; /* from the scheduler that it left last */
 };

@@ -450,8 +450,7 @@ static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
 			group = groups[at];
 		}
 		sched->nr_piled[pile] = --size;
-		groups[at] = groups[size];
-		groups[at]->position = at;
+		cpmu_group_seat(groups[size], &groups[at]);
 		group->pile = discards;
 	}
 }

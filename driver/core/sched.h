@@ -70,24 +70,28 @@ static inline bool cpmu_sched_rotates(const struct cpmu_sched *sched)
 	       (sched->usable & ~sched->held || sched->favoured);
 }
 
+static inline void cpmu_group_seat(struct cpmu_group *group,
+				   struct cpmu_group **seat)
+{
+	*seat = group;
+	group->seat = seat;
+}
+
 static inline void cpmu_sched_pile(struct cpmu_sched *sched,
 				   struct cpmu_group *group)
 {
-	u32 position = sched->nr_piled[group->pile]++;
+	unsigned int pile = group->pile;
 
-	sched->piles[group->pile][position] = group;
-	group->position = position;
+	cpmu_group_seat(group, &sched->piles[pile][sched->nr_piled[pile]++]);
 }
 
 static inline void cpmu_sched_unpile(struct cpmu_sched *sched,
 				     struct cpmu_group *group)
 {
-	struct cpmu_group **pile = sched->piles[group->pile];
-	struct cpmu_group *last = pile[--sched->nr_piled[group->pile]];
-	u16 position = group->position;
+	unsigned int pile = group->pile;
 
-	pile[position] = last;
-	last->position = position;
+	cpmu_group_seat(sched->piles[pile][--sched->nr_piled[pile]],
+			group->seat);
 }
 
 /* Records that @group has @counters, and whether a deal leaves it there. */

@@ -116,11 +116,9 @@ void check_invariants(const struct fixture *fixture)
 		if (!group->on) {
 			waiting++;
 			assert_ptr_not_equal(sched->favoured, group);
-			assert_true(group->position <
-				    sched->nr_piled[group->pile]);
-			assert_ptr_equal(sched->piles[group->pile]
-						     [group->position],
-					 group);
+			assert_in_range(group->seat - sched->piles[group->pile],
+					0, sched->nr_piled[group->pile] - 1);
+			assert_ptr_equal(*group->seat, group);
 			continue;
 		}
 		counters = check_whole(sched, group);

@@ -163,7 +163,7 @@ static void switch_quickly(struct fixture *fixture, struct test_group *other)
 		if (group->on)
 			cpmu_sched_step_on_counter(sched, group->members);
 		else
-			cpmu_sched_step_on_pile(sched, group);
+			cpmu_sched_step_on_pile(group);
 		test->present = true;
 	}
 	cpmu_sched_close_gaps(sched);
