@@ -236,7 +236,7 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	u64 due = 0, delay;
 
 	if (cpmu_sched_rotates(&cpu->sched)) {
-		due = slice_end(cpu, now, 0);
+		due = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (!due && !cpu->timer_due)
 			due = now + cpmu_slice_first(&cpu->sched.random);
 	}
@@ -244,8 +244,12 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))
 		return;
 
-	/* A task that was away when it last fired runs only part of the time. */
-	delay = delay_until(due, now);
+	/*
+	 * A slice that is over ends at once, or a task that runs for a moment at a
+	 * time would always be gone. But one that was away when the timer last
+	 * fired will take longer to use up the rest.
+	 */
+	delay = max_t(s64, due - now, 0);
 	if (!cpu->timer_due && cpu->sched.has_gaps)
 		delay *= 2;
 	cpu->timer_due = due;
