@@ -91,47 +91,63 @@ cpmu_hrtimer_setup(struct hrtimer *timer,
 #endif
 #endif
 
-/*
- * An event's time is its cgroup's, or else its context's. Since 7.0 it leaves out
- * mediated guests if the event does; none can run while we hold a lease.
- */
-#ifdef CONFIG_CGROUP_PERF
-#define CPMU_CLOCK_OF(event, field)                                    \
-	(unlikely((event)->cgrp) ?                                     \
-		 READ_ONCE(this_cpu_ptr((event)->cgrp->info)->field) : \
-		 READ_ONCE((event)->ctx->field))
+/* Whether perf's core has paused a per-CPU event's PMU on this CPU. */
+static inline bool cpmu_pmu_is_paused(const struct perf_event *event)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+	return *this_cpu_ptr(event->pmu->pmu_disable_count);
 #else
-#define CPMU_CLOCK_OF(event, field) READ_ONCE((event)->ctx->field)
+	return container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)
+		->pmu_disable_count;
 #endif
+}
 
+/* The clock that an event goes by: its cgroup's on this CPU, or its context's. */
+struct cpmu_clock {
+	u64 time;
+	u64 offset; /* from local_clock() */
+	u64 in_guests;
+};
+
+/* Since 7.0 it may leave out mediated guests; none runs while we hold a lease. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
-static __always_inline u64 cpmu_event_time(const struct perf_event *event)
-{
-	return CPMU_CLOCK_OF(event, time);
-}
-
-static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
-{
-	return CPMU_CLOCK_OF(event, timeoffset);
-}
+#define CPMU_CLOCK_IN(holder)                                    \
+	({                                                       \
+		typeof(holder) in = (holder);                    \
+		(struct cpmu_clock){ in->time, in->timeoffset }; \
+	})
 #else
-static __always_inline u64 cpmu_guest_time(const struct perf_event *event)
+#define CPMU_CLOCK_IN(holder)                                        \
+	({                                                           \
+		typeof(holder) in = (holder);                        \
+		(struct cpmu_clock){ in->time.time, in->time.offset, \
+				     in->timeguest.time };           \
+	})
+#endif
+
+static __always_inline struct cpmu_clock
+cpmu_clock_of(const struct perf_event *event)
 {
-	return event->attr.exclude_guest ?
-		       CPMU_CLOCK_OF(event, timeguest.time) :
-		       0;
+#ifdef CONFIG_CGROUP_PERF
+	if (unlikely(event->cgrp))
+		return CPMU_CLOCK_IN(this_cpu_ptr(event->cgrp->info));
+#endif
+	return CPMU_CLOCK_IN(event->ctx);
 }
 
 static __always_inline u64 cpmu_event_time(const struct perf_event *event)
 {
-	return CPMU_CLOCK_OF(event, time.time) - cpmu_guest_time(event);
+	struct cpmu_clock clock = cpmu_clock_of(event);
+
+	return clock.time - (event->attr.exclude_guest ? clock.in_guests : 0);
 }
 
 static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
 {
-	return CPMU_CLOCK_OF(event, time.offset) - cpmu_guest_time(event);
+	struct cpmu_clock clock = cpmu_clock_of(event);
+
+	return clock.offset - (event->attr.exclude_guest ? clock.in_guests : 0);
 }
-#endif
 
 /* Stable kernels took struct syscore from 6.19, so Kbuild looks for it. */
 #ifdef CPMU_HAVE_STRUCT_SYSCORE

@@ -22,9 +22,8 @@ void cpmu_counter_load(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 		ev->mode = CPMU_MODE_MUTED;
 		started = start_counting(ev);
 		cpmu_stopwatch_start(&ev->time_loaded, now);
-		cpu->unmute_due = min_not_zero(
-			cpu->unmute_due,
-			cpmu_group_event(ev->member.group)->muted_until);
+		cpu->unmute_due = min_not_zero(cpu->unmute_due,
+					       cpmu_muted_until(ev));
 	} else if (ev->samples) {
 		ev->mode = CPMU_MODE_SAMPLING;
 		started = cpmu_sample_start(ev, now);

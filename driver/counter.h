@@ -75,9 +75,14 @@ static __always_inline void cpmu_counter_update(struct cpmu_cpu *cpu,
 		cpmu_cpu_ask_repair(cpu);
 }
 
+static inline u64 cpmu_muted_until(const struct cpmu_event *ev)
+{
+	return cpmu_group_event(ev->member.group)->muted_until;
+}
+
 static inline bool cpmu_counter_muted(const struct cpmu_event *ev, u64 now)
 {
-	return now < cpmu_group_event(ev->member.group)->muted_until;
+	return now < cpmu_muted_until(ev);
 }
 
 /*

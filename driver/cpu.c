@@ -151,9 +151,8 @@ static void repair(struct irq_work *work)
 	cpmu_cpu_leave(cpu);
 
 	if (cpu->foreign_selector)
-		pr_notice_once(
-			"CPU%d: another program wrote a counter's selector; that time does not count as running\n",
-			smp_processor_id());
+		pr_notice_once("another program wrote a selector on CPU%d\n",
+			       smp_processor_id());
 	if (dropped)
 		cpmu_supply_review(smp_processor_id());
 }

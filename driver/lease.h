@@ -23,7 +23,7 @@
 #endif
 
 /* A period that never ends: wraps are folded in without calling our handler. */
-#define CPMU_ENDLESS (1LL << 62)
+#define CPMU_ENDLESS BIT_ULL(62)
 
 struct cpmu_event;
 

@@ -8,9 +8,8 @@
 
 static unsigned int max_counters;
 module_param(max_counters, uint, 0644);
-MODULE_PARM_DESC(
-	max_counters,
-	"Most programmable counters to lease on a CPU (default 0: all that are free but one)");
+MODULE_PARM_DESC(max_counters,
+		 "Most counters to lease on a CPU (0: all free ones but one)");
 
 static unsigned long long seed;
 module_param(seed, ullong, 0644);

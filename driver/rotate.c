@@ -34,26 +34,26 @@ static struct cpmu_event *wanted_on(struct cpmu_cpu *cpu, unsigned int slot)
 static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 {
 	struct cpmu_event *old = cpu->leases[slot].owner;
-	struct cpmu_event *new = wanted_on(cpu, slot);
+	struct cpmu_event *next = wanted_on(cpu, slot);
 
-	if (old == new && (!old || old->mode == CPMU_MODE_BLIND))
+	if (old == next && (!old || old->mode == CPMU_MODE_BLIND))
 		return;
-	if (old == new && old->mode != CPMU_MODE_MUTED &&
+	if (old == next && old->mode != CPMU_MODE_MUTED &&
 	    !cpmu_counter_muted(old, now))
 		return;
 
-	if (new &&new != old &&new->lease)
-		cpmu_counter_unload(cpu, new, now, true);
+	if (next && next != old && next->lease)
+		cpmu_counter_unload(cpu, next, now, true);
 	if (old) {
 		/* Evicted by the next add(): it has no time to go with a count. */
 		if (unlikely(cpmu_event_only_counts(old) &&
 			     old->times.since ==
 				     now + cpmu_event_offset(old->event)))
 			old->mode = CPMU_MODE_BLIND;
-		cpmu_counter_unload(cpu, old, now, !new);
+		cpmu_counter_unload(cpu, old, now, !next);
 	}
-	if (new)
-		cpmu_counter_load(cpu, new, now);
+	if (next)
+		cpmu_counter_load(cpu, next, now);
 }
 
 static void hand_over_all(struct cpmu_cpu *cpu, u64 now)
@@ -188,11 +188,6 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	return 0;
 }
 
-static u64 delay_until(u64 due, u64 now)
-{
-	return max_t(s64, due - now, MIN_DELAY);
-}
-
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
@@ -224,7 +219,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		return HRTIMER_NORESTART;
 
 	/* An interrupt that came on time saves reading a second clock. */
-	delay = delay_until(due, now);
+	delay = max_t(s64, due - now, MIN_DELAY);
 	if (unlikely(late > (s64)cpmu_slice_slack(delay)))
 		hrtimer_set_expires(timer, ktime_get());
 	hrtimer_add_expires_ns(timer, delay);

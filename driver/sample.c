@@ -93,7 +93,7 @@ static void deliver(struct perf_event *event, struct perf_sample_data *data,
 		irq_work_queue(cpmu_disable_work(event));
 	}
 
-	READ_ONCE(event->overflow_handler)(event, data, regs);
+	event->overflow_handler(event, data, regs);
 
 	if (cpmu_family(event)->fasync && event->pending_kill) {
 		event->pending_wakeup = 1;

@@ -13,9 +13,10 @@ static struct attribute_group events_group = { .name = "events" };
 static ssize_t alias_show(struct device *dev, struct device_attribute *attr,
 			  char *page)
 {
-	return cpmu_backend.show_config(
-		container_of(attr, struct perf_pmu_events_attr, attr)->id,
-		page);
+	struct perf_pmu_events_attr *alias =
+		container_of(attr, struct perf_pmu_events_attr, attr);
+
+	return cpmu_backend.show_config(alias->id, page);
 }
 
 static int count_alias(const struct cpmu_alias *alias, void *count)
@@ -141,8 +142,7 @@ const struct attribute_group **cpmu_sysfs_create(void)
 
 	cpmu_backend.walk_aliases(count_alias, &count);
 	aliases = kcalloc(count, sizeof(*aliases), GFP_KERNEL);
-	events_group.attrs = kcalloc(count + 1, sizeof(*events_group.attrs),
-				     GFP_KERNEL);
+	events_group.attrs = kcalloc(count + 1, sizeof(void *), GFP_KERNEL);
 	if (!aliases || !events_group.attrs) {
 		cpmu_sysfs_destroy();
 		return NULL;

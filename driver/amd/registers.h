@@ -3,6 +3,8 @@
 #ifndef CPMU_AMD_REGISTERS_H
 #define CPMU_AMD_REGISTERS_H
 
+#include <linux/preempt.h>
+
 #include "../backend.h"
 #include "../compat.h"
 #include "encode.h"
@@ -32,7 +34,12 @@ static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
 static __always_inline bool cpmu_amd_matches(const struct perf_event *lease,
 					     u64 ctl)
 {
-	return !((ctl ^ lease->hw.config) & ~CPMU_AMD_NOT_OURS);
+	if ((ctl ^ lease->hw.config) & ~CPMU_AMD_NOT_OURS)
+		return false;
+
+	/* An NMI can also come while the pause is being ended. */
+	return likely(ctl & CPMU_AMD_CTL_EN) || cpmu_pmu_is_paused(lease) ||
+	       in_nmi();
 }
 
 static __always_inline bool cpmu_hw_intact(const struct perf_event *lease)

@@ -25,34 +25,22 @@
 #define CPMU_ARM_PMICNTR sys_reg(3, 3, 9, 4, 0)
 #define CPMU_ARM_PMICFILTR sys_reg(3, 3, 9, 6, 0)
 
-/*
- * A counter's number is part of the instruction. PMSELR would spare the switch,
- * but is a write.
- */
-/* clang-format off */
-#define CPMU_ARM_EVENT_COUNTERS(op)					\
-	op(0) op(1) op(2) op(3) op(4) op(5) op(6) op(7) op(8) op(9)	\
-	op(10) op(11) op(12) op(13) op(14) op(15) op(16) op(17) op(18)	\
-	op(19) op(20) op(21) op(22) op(23) op(24) op(25) op(26) op(27)	\
-	op(28) op(29) op(30)
-
-#define CPMU_ARM_GET_COUNT(n) case n: return read_sysreg(pmevcntr##n##_el0);
-#define CPMU_ARM_GET_TYPE(n) case n: return read_sysreg(pmevtyper##n##_el0);
-#define CPMU_ARM_GET_BOTH(n) case n: type = read_sysreg(pmevtyper##n##_el0); \
-	*value = read_sysreg(pmevcntr##n##_el0); break;
-#define CPMU_ARM_SET_COUNT(n) case n: write_sysreg(value, pmevcntr##n##_el0); break;
-#define CPMU_ARM_SET_TYPE(n) case n: write_sysreg(value, pmevtyper##n##_el0); break;
-/* clang-format on */
-
 static __always_inline int cpmu_arm_counter(const struct perf_event *lease)
 {
 	return cpmu_arm_counter_number(lease->hw.idx);
 }
 
+/*
+ * A counter's number is part of the instruction, hence the switches. PMSELR would
+ * spare them, but is a write.
+ */
 static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
 {
 	switch (cpmu_arm_counter(lease)) {
-		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_GET_COUNT)
+#define COUNTER(n) \
+	case n:    \
+		return read_sysreg(pmevcntr##n##_el0)
+#include "counters.def"
 	case CPMU_ARM_CYCLE_COUNTER:
 		return read_sysreg(pmccntr_el0);
 	default:
@@ -64,7 +52,10 @@ static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
 static __always_inline u64 cpmu_arm_get_type(int counter)
 {
 	switch (counter) {
-		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_GET_TYPE)
+#define COUNTER(n) \
+	case n:    \
+		return read_sysreg(pmevtyper##n##_el0)
+#include "counters.def"
 	case CPMU_ARM_CYCLE_COUNTER:
 		return (read_sysreg(pmccfiltr_el0) & ~CUSTOM_PMU_ARM_EVENT) |
 		       CPMU_ARM_CPU_CYCLES;
@@ -78,7 +69,11 @@ static __always_inline u64 cpmu_arm_get_type(int counter)
 static inline void cpmu_arm_set_type(int counter, u64 value)
 {
 	switch (counter) {
-		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_SET_TYPE)
+#define COUNTER(n)                                       \
+	case n:                                          \
+		write_sysreg(value, pmevtyper##n##_el0); \
+		break
+#include "counters.def"
 	case CPMU_ARM_CYCLE_COUNTER:
 		write_sysreg(value & ~CUSTOM_PMU_ARM_EVENT, pmccfiltr_el0);
 		break;
@@ -112,7 +107,12 @@ static __always_inline bool cpmu_hw_read_intact(const struct perf_event *lease,
 	u64 type;
 
 	switch (cpmu_arm_counter(lease)) {
-		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_GET_BOTH)
+#define COUNTER(n)                                       \
+	case n:                                          \
+		type = read_sysreg(pmevtyper##n##_el0);  \
+		*value = read_sysreg(pmevcntr##n##_el0); \
+		break
+#include "counters.def"
 	case CPMU_ARM_CYCLE_COUNTER:
 		type = cpmu_arm_get_type(CPMU_ARM_CYCLE_COUNTER);
 		*value = read_sysreg(pmccntr_el0);
@@ -185,7 +185,11 @@ static inline void cpmu_hw_write(struct perf_event *lease, u64 value, u64 mask)
 		value &= mask;
 
 	switch (counter) {
-		CPMU_ARM_EVENT_COUNTERS(CPMU_ARM_SET_COUNT)
+#define COUNTER(n)                                      \
+	case n:                                         \
+		write_sysreg(value, pmevcntr##n##_el0); \
+		break
+#include "counters.def"
 	case CPMU_ARM_CYCLE_COUNTER:
 		write_sysreg(value, pmccntr_el0);
 		break;

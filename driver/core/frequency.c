@@ -10,7 +10,7 @@
 
 /* Events are kept in fractions, so that short periods come out right. */
 #define EVENT_SHIFT 8
-#define MAX_EVENTS (1ULL << 48)
+#define MAX_EVENTS BIT_ULL(48)
 #define RATIO_SHIFT 24
 
 /* @part is below 2^40. The kernel has no division of 128 bits. */
@@ -61,9 +61,11 @@ u64 cpmu_frequency_period(struct cpmu_frequency *frequency, u64 on, u64 all,
 {
 	u64 time = cpmu_elapsed(frequency->last_on, on) ?: 1, interval, period;
 
-	interval =
-		follow_share(frequency, time, cpmu_elapsed(frequency->last_all, all), SECOND / hertz) ?:
-			1;
+	interval = follow_share(frequency, time,
+				cpmu_elapsed(frequency->last_all, all),
+				SECOND / hertz);
+	if (!interval)
+		interval = 1;
 	frequency->last_on = on;
 	frequency->last_all = all;
 	follow_rate(frequency, time, interval);

@@ -7,16 +7,16 @@
 #define COUNT_SHIFT 4
 #define TERM_SHIFT (2 * COUNT_SHIFT)
 
-#define ONE (1ULL << RATIO_SHIFT)
+#define ONE BIT_ULL(RATIO_SHIFT)
 
 /* Results stop here, so that a few can be added. */
-#define LIMIT (1ULL << 60)
+#define LIMIT BIT_ULL(60)
 
 #define SLICES_PER_BLOCK 32
 
 /* How far @low may rise, so that its sum over threads and days cannot wrap. */
-#define LOW_AT_FIRST (1ULL << 36)
-#define LOW_PER_SLICE (1ULL << 24)
+#define LOW_AT_FIRST BIT_ULL(36)
+#define LOW_PER_SLICE BIT_ULL(24)
 
 static u64 smaller(u64 a, u64 b)
 {

@@ -4,6 +4,7 @@
 #define CPMU_CORE_TYPES_H
 
 #ifdef __KERNEL__
+#include <linux/bits.h>
 #include <linux/errno.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
@@ -18,6 +19,8 @@ typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int64_t s64;
+
+#define BIT_ULL(n) (1ULL << (n))
 #endif
 
 #endif /* CPMU_CORE_TYPES_H */
