@@ -30,7 +30,6 @@ static int open_sampler(uint64_t event, uint64_t period)
 	int fd;
 
 	pin(0);
-	lift_sample_limits();
 	attr.sample_period = period;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_READ;
 	fd = event_open(attr, 0, -1, -1);
