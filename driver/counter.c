@@ -116,7 +116,7 @@ void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 	running = event->total_time_running -
 		  (event->tstamp - ev->times.settled) + ev->times.on;
 	if (running > ev->slice_start)
-		cpmu_spread_add(&ev->spread, ev->slice_count,
+		cpmu_spread_add(ev->spread, ev->slice_count,
 				running - ev->slice_start,
 				cpmu_event_age(event, now),
 				&to_cpmu_event(cpmu_family(event))->family);

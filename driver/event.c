@@ -99,8 +99,25 @@ static struct cpmu_event *hold_event(struct cpmu_event *ev)
 
 static void drop_event(struct cpmu_event *ev)
 {
-	if (ev && refcount_dec_and_test(&ev->users))
-		kmem_cache_free(event_cache, ev);
+	if (!ev || !refcount_dec_and_test(&ev->users))
+		return;
+	kfree(ev->spread);
+	kmem_cache_free(event_cache, ev);
+}
+
+/* The core holds the mutex of the leader's context. */
+static int attach_companion(struct cpmu_event *ev)
+{
+	struct cpmu_event *subject = find_subject(ev->event);
+
+	if (subject && !subject->spread) {
+		subject->spread = kzalloc(sizeof(*subject->spread),
+					  GFP_KERNEL_ACCOUNT);
+		if (!subject->spread)
+			return -ENOMEM;
+	}
+	ev->subject = hold_event(subject);
+	return 0;
 }
 
 static void destroy_event(struct perf_event *event)
@@ -204,7 +221,7 @@ int cpmu_event_init(struct perf_event *event)
 	event->pmu_private = ev;
 
 	if (cpmu_is_companion(event)) {
-		ev->subject = hold_event(find_subject(event));
+		err = attach_companion(ev);
 	} else {
 		describe(ev);
 		if (!event->parent)

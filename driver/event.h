@@ -56,7 +56,7 @@ struct cpmu_event {
 	struct cpmu_throttle throttle;
 	struct cpmu_stopwatch time_added, time_loaded;
 	struct cpmu_frequency frequency;
-	struct cpmu_spread spread;
+	struct cpmu_spread *spread; /* from its first companion on */
 	struct cpmu_event *next_watched; /* during a tick */
 	struct cpmu_family family; /* used in the event that was opened */
 

@@ -13,7 +13,7 @@
 
 static void report(struct cpmu_event *companion)
 {
-	const struct cpmu_spread *spread = &companion->subject->spread;
+	const struct cpmu_spread *spread = companion->subject->spread;
 	u64 value = spread->slices;
 
 	if (companion->event->attr.config1 == CUSTOM_PMU_COMPANION_SPREAD_LOW)
