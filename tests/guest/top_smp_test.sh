@@ -7,49 +7,9 @@
 . guest.sh
 . top.sh
 
-tell_perf() {
-	echo "$1" >&4
-	read -r _ <&5
-}
-
-# check_sum EVENT TRUTH: to 1%.
-check_sum() {
-	local sum
-
-	sum=$(sum_rows true "$1")
-	note "$1: $sum in the rows, $2 on the kernel's PMU"
-	check_near "the sum of $1" "$sum" "$2" $(($2 / 100))
-}
-
-# perf counts on the kernel's PMU, in a window just inside that of top.
+# Without icount, the ticks at the edges of the window depend on the host.
 test_rows_add_up_to_the_system_wide_count() {
-	local event=rc0
-
-	! on_arm || event=r08
-	set_parameter max_counters 2 # so that perf need not rotate
-	mkfifo control acknowledge
-	exec 4<>control 5<>acknowledge
-	perf stat -x ';' -o stat -a -e $event,$event:u -D -1 --control fd:4,5 \
-		-- sh -c 'echo $$ >sleeper; exec sleep 1000' 2>/dev/null &
-	local perf=$!
-
-	tell_perf disable
-	cpmu top --json -I 1000000 -e instructions,instructions:u >reports &
-	top=$!
-	wait_until grep -q poll /proc/$top/wchan
-	tell_perf enable
-	loop straight 150000000 &
-	tasks share
-	family 3 2 1000000
-	wait $!
-	tasks swarm 200
-	tell_perf disable
-	stop_top
-	kill "$(cat sleeper)"
-	wait $perf || true
-
-	check_sum instructions "$(stat_count 1)"
-	check_sum instructions:u "$(stat_count 2)"
+	check_system_wide_sum :u
 }
 
 # The kernel takes the CPU from it once a second at most.

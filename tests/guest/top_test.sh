@@ -20,6 +20,10 @@ test_processes_share_the_work_three_to_one() {
 	check_totals
 }
 
+test_rows_add_up_to_the_system_wide_count() {
+	check_system_wide_sum ''
+}
+
 test_by_thread() {
 	start_top -e instructions:u --group ' Thread'
 	tasks threads
