@@ -60,6 +60,18 @@ test_says_what_it_did_not_follow() {
 	measure --function work --function malloc -- calls forks orphan 2>errors
 	check_grep 'child processes \(1\) were not measured: --children' errors
 	check_grep 'first thread had ended' errors
+	check_eq 'lines' "$(wc -l <errors)" 2
+
+	measure --function work --function malloc --children -- \
+		calls forks orphan 2>errors
+	check_function work 800 800
+	check [ ! -s errors ]
+}
+
+test_explains_an_abort() {
+	check_fails cpmu stat --function give_up -- calls abort
+	check_grep 'aborted inside a measured call.*exception' output
+	check_grep 'and 1 that never returned' output
 }
 
 test_library_functions_in_a_real_program() {

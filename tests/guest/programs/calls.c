@@ -97,9 +97,9 @@ PROBED void leave(void)
 	exit(0);
 }
 
-PROBED void empty(void)
+PROBED void give_up(void)
 {
-	__asm__ volatile("");
+	abort();
 }
 
 static void run_plain(void)
@@ -246,12 +246,6 @@ static void run_malloc(void)
 	}
 }
 
-static void run_empty(void)
-{
-	for (int i = 0; i < 1000; i++)
-		empty();
-}
-
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -269,7 +263,7 @@ static const struct {
 	{ "waiting", run_waiting },
 	{ "forever", run_forever },
 	{ "malloc", run_malloc },
-	{ "empty", run_empty },
+	{ "abort", give_up },
 };
 
 int main(int argc, char **argv)

@@ -16,6 +16,8 @@
 
 #define RELOCATED __attribute__((preserve_access_index))
 
+#define SIGABRT 6
+#define WTERMSIG(status) (0x7f & (status))
 #define TASK_DEAD 0x80
 #define SIGNAL_GROUP_EXIT 0x4
 
@@ -59,6 +61,7 @@ struct signal_struct {
 
 struct task_struct {
 	int pid, tgid;
+	int exit_code;
 	__u64 start_time;
 	char comm[16];
 	struct task_struct *group_leader;

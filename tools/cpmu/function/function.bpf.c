@@ -56,7 +56,7 @@ struct {
 } tallies SEC(".maps");
 
 bool follow_children SEC(".data.follow");
-struct escapes escapes SEC(".data.escapes");
+struct mishaps mishaps SEC(".data.mishaps");
 
 static struct thread new_thread;
 
@@ -305,7 +305,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		bpf_task_storage_get(&marks, child, &mark,
 				     BPF_LOCAL_STORAGE_GET_F_CREATE);
 	else
-		__sync_fetch_and_add(&escapes.children, 1);
+		__sync_fetch_and_add(&mishaps.children, 1);
 	return 0;
 }
 
@@ -320,13 +320,17 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	return 0;
 }
 
-/* The kernel ties the probes of one process to its first thread. */
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_task_exit, struct task_struct *task)
 {
+	const struct thread *thread = find_thread(task);
+
+	if (thread && thread->depth && WTERMSIG(task->exit_code) == SIGABRT)
+		__sync_fetch_and_add(&mishaps.aborts, 1);
+	/* The kernel ties the probes of one process to its first thread. */
 	if (!follow_children && task->pid == task->tgid &&
 	    task->signal->nr_threads > 1 &&
 	    !(task->signal->flags & SIGNAL_GROUP_EXIT) && is_measured(task))
-		__sync_fetch_and_add(&escapes.orphans, 1);
+		__sync_fetch_and_add(&mishaps.orphans, 1);
 	return 0;
 }

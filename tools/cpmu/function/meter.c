@@ -180,20 +180,23 @@ static void *meter_open(const struct stat_options *options, const char *events,
 	return meter;
 }
 
-static void report_escapes(const struct meter *meter)
+static void report_mishaps(const struct meter *meter)
 {
-	int map = bpf_map__fd(program_map(&meter->program, ".data.escapes"));
-	struct escapes escapes;
+	int map = bpf_map__fd(program_map(&meter->program, ".data.mishaps"));
+	struct mishaps mishaps;
 	__u32 key = 0;
 
-	program_check(&meter->program, bpf_map_lookup_elem(map, &key, &escapes),
+	program_check(&meter->program, bpf_map_lookup_elem(map, &key, &mishaps),
 		      "read its results");
-	if (escapes.children && !meter->options->no_inherit)
+	if (mishaps.children && !meter->options->no_inherit)
 		complain("child processes (%llu) were not measured: --children includes them",
-			 escapes.children);
-	if (escapes.orphans)
+			 mishaps.children);
+	if (mishaps.orphans)
 		complain(
 			"calls were not seen after the program's first thread had ended: --children includes them");
+	if (mishaps.aborts)
+		complain(
+			"the program aborted inside a measured call: if a C++ exception was leaving it, the return probe is the cause");
 }
 
 /* Calls that are under way by now have never returned. */
@@ -203,7 +206,7 @@ static void meter_stop(void *state)
 
 	program_detach(&meter->program);
 	meter->stopped = true;
-	report_escapes(meter);
+	report_mishaps(meter);
 }
 
 static void add_tally(struct tally *sum, const struct tally *term)

@@ -22,10 +22,12 @@ struct tally {
 	__u64 untracked; /* nested too deep, or there was no memory for it */
 };
 
-/* Where probes that are set in one process only do not reach */
-struct escapes {
+/* What the user should hear of besides the counts */
+struct mishaps {
+	/* Probes that are set in one process only do not reach these two. */
 	__u64 children;
 	__u64 orphans; /* processes that outlived their first thread */
+	__u64 aborts; /* threads that aborted inside a call */
 };
 
 #endif /* CPMU_FUNCTION_TALLY_H */
