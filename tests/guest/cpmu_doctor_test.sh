@@ -3,6 +3,7 @@
 # guest: amd64 icount
 # guest-all: arm64 icount
 # cpmu doctor, on a sound machine and on ailing ones.
+# shellcheck shell=dash
 # shellcheck disable=SC2016 # jq expands its own
 
 # shellcheck source=tests/guest/lib/cpmu.sh
@@ -10,7 +11,7 @@
 
 # diagnose STATUS [PREFIX...]: the checks go to "json", by their names.
 diagnose() {
-	local status=$1
+	local status="$1"
 
 	shift
 	check_status "$status" "$@" cpmu doctor --json

@@ -3,6 +3,7 @@
 # guest: arm64 icount
 # guest-all: amd64 icount
 # cpmu stat on a command: counts, estimates, metrics, formats and refusals.
+# shellcheck shell=dash
 # shellcheck disable=SC2016 # jq and inner shells expand their own
 
 # shellcheck source=tests/guest/lib/cpmu.sh
@@ -57,9 +58,9 @@ test_brief_run_gives_no_false_comfort() {
 }
 
 test_most_events_and_the_commands_own_limit() {
-	cpmu stat -x , -o csv -e "$(copies 1024 branches)" sh -c 'ulimit -n' >limit
+	cpmu stat -x , -o csv -e "$(copies 1024 branches)" grep files /proc/self/limits >limit
 	check_eq rows "$(grep -c ,branches, csv)" 1024
-	check_eq "the command's limit" "$(cat limit)" "$(ulimit -n)"
+	check_eq "the command's limit" "$(cat limit)" "$(grep files /proc/self/limits)"
 }
 
 test_one_pinned_event_too_many() {

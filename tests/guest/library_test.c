@@ -168,6 +168,26 @@ TEST(measuring_without_a_counter_is_an_error)
 	cpmu_close(hog);
 }
 
+TEST(pinned_event_that_missed_a_region_is_not_exact)
+{
+	struct cpmu_set *hog, *set;
+
+	set_parameter("max_counters", "1");
+	hog = open_set("branches:D");
+	set = open_set("instructions:uD");
+	ok(!cpmu_start(hog, &error));
+	run_region(set, 1000);
+	cpmu_close(hog);
+	run_region(set, 1000);
+	ok(!cpmu_read(set, &error));
+	check_eq(cpmu_get(set, 0)->status, CPMU_NOT_COUNTED);
+
+	ok(!cpmu_reset(set, &error));
+	run_region(set, 1000);
+	check_turns(set, 1000);
+	cpmu_close(set);
+}
+
 TEST(failures_have_codes_and_leak_nothing)
 {
 	int next_fd = must(dup(0));

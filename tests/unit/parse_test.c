@@ -132,8 +132,7 @@ static void test_as_people_type_it(void **state)
 		"CYCLES:U,{Branches,CUSTOM_PMU/EVENT=0XC0,Edge/}",
 		" cycles : u , { branches , custom_pmu/ event = 0xc0 , edge / } ",
 		"cycles:u\r\n{branches\r\ncustom_pmu/event=0xc0,edge/\r\n}\r\n",
-		"\xef\xbb\xbf"
-		"cycles:u,\xc2\xa0{branches,\n\trc0/edge/}\n",
+		"\ufeffcycles:u,\u00a0{branches,\n\trc0/edge/}\n",
 	};
 
 	for (size_t i = 0; i < sizeof(forms) / sizeof(*forms); i++) {

@@ -291,5 +291,7 @@ int cpmu_start(struct cpmu_set *set, struct cpmu_error *error)
 
 int cpmu_stop(struct cpmu_set *set, struct cpmu_error *error)
 {
-	return enable(set, false, error);
+	int ret = enable(set, false, error);
+
+	return ret ? ret : cpmu_set_note_evictions(set, error);
 }

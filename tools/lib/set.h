@@ -47,6 +47,9 @@ size_t cpmu_set_span(const struct cpmu_set *set, size_t event);
 int cpmu_set_check_attached(const struct cpmu_set *set,
 			    struct cpmu_error *error);
 
+/* The next start would make the kernel forget that a pinned group lost out. */
+int cpmu_set_note_evictions(struct cpmu_set *set, struct cpmu_error *error);
+
 /* The value of an event that has not been read. */
 struct cpmu_value cpmu_blank_value(const struct cpmu_event *event);
 

@@ -60,6 +60,25 @@ static int read_targets(struct cpmu_set *set, struct cpmu_error *error)
 	return ret;
 }
 
+int cpmu_set_note_evictions(struct cpmu_set *set, struct cpmu_error *error)
+{
+	int ret = 0;
+
+	for (size_t t = 0; t < set->nr_targets; t++) {
+		struct cpmu_target *target = &set->targets[t];
+
+		for (size_t i = 0; i < set->list.count && !ret; i++) {
+			size_t span = cpmu_set_span(set, i);
+			struct cpmu_group *group = &target->groups[span];
+
+			if (group->pinned && i == set->spans[span].first)
+				ret = cpmu_group_read(group, error);
+			target->tallies[i].evicted |= group->evicted;
+		}
+	}
+	return ret;
+}
+
 static uint64_t rise(uint64_t from, uint64_t to)
 {
 	return to > from ? to - from : 0;

@@ -20,7 +20,7 @@ check_json() {
 
 # check_status STATUS COMMAND...: its output goes to the file "output".
 check_status() {
-	local expected=$1 status=0
+	local expected="$1" status=0
 
 	shift
 	"$@" >output 2>&1 || status=$?
@@ -31,7 +31,7 @@ check_status() {
 
 # check_refused PATTERN ARGUMENT...: "cpmu stat" says so, and runs nothing.
 check_refused() {
-	local pattern=$1
+	local pattern="$1"
 
 	shift
 	check_status 125 cpmu stat "$@" -- touch ran
