@@ -1,18 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * debugfs hooks for tests, in custom_pmu/.
- *
- * "residuals" reads as the number of residuals that exist.
- *
- * "control" takes one command for each write(), which returns once it is done.
- * ID is an opened event's PERF_EVENT_IOC_ID, and TID one of its threads, or 0
- * for a per-CPU event.
- *
- *   hold ID on|off|none        keeps the group that ID leads on or off the
- *                              counters, in all threads, or lets it rotate
- *   set ID TID STATE LEFT      STATE is unset, valid or pending
- *   get ID TID                 the next read() gives "live|saved STATE LEFT"
- */
+/* debugfs hooks for tests. docs/sampling.md describes them. */
 #include <linux/debugfs.h>
 #include <linux/mutex.h>
 #include <linux/sched/clock.h>

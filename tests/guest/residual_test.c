@@ -291,6 +291,12 @@ TEST(two_threads_each_keep_their_own_to_the_event)
 				       exact_count(witnesses[i]));
 }
 
+/* On 6.1 a switch first pauses the kernel's PMU, and AMD's waits for its NMI. */
+static bool switch_waits_for_the_interrupt(void)
+{
+	return !ON_ARM && !strncmp(read_text(SYSCTL "osrelease"), "6.1.", 4);
+}
+
 /*
  * Moves an overflow through all that a thread runs from waking to sleeping, in
  * the kernel too. The thread that runs next samples on the same counter.
@@ -329,7 +335,7 @@ static void sweep_overflow_across_a_switch(uint64_t step)
 		check_eq(take_samples(&sampler, thread.tid), 1);
 	}
 	note("%lu overflows came too late for their interrupt", owed);
-	check(owed > 0);
+	check(owed > 0 || switch_waits_for_the_interrupt());
 	check_eq(sampler_read(&sampler).lost, 0);
 	check_eq(take_samples(&neighbour, 0), 0);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
-// timeout: 90
 // guest-all: arm64 6.12 cpu=cortex-a53|max icount
 // guest-all: amd64 6.12 cpu=EPYC-Genoa|EPYC,perfctr-core=off icount
 /* Periods, frequencies and signals, on sound hardware and on faulty. */
@@ -303,17 +302,18 @@ TEST(poll_wakes_after_the_samples_asked_for)
 	check_eq(poll(&ready, 1, 0), 1);
 }
 
-/* @work must run at one instruction a nanosecond, or in proportion. */
+/* Over @length nanoseconds of work(), after @settling. */
 static void check_rate(struct sampler *sampler, uint64_t hertz,
-		       void (*work)(uint64_t), uint64_t settling)
+		       void (*work)(uint64_t), uint64_t settling, uint64_t length)
 {
-	uint64_t length = 200 * 1000 * MS / hertz, start, rate;
+	uint64_t start, samples, rate;
 
 	work(settling);
 	take_samples(sampler, 0);
-	start = now_ns();
+	start = sampler_read(sampler).enabled;
 	work(length);
-	rate = take_samples(sampler, 0) * 1000 * MS / (now_ns() - start);
+	samples = take_samples(sampler, 0);
+	rate = samples * 1000 * MS / (sampler_read(sampler).enabled - start);
 	note("%lu Hz for %lu", rate, hertz);
 	check_near(rate, hertz, hertz / 10);
 }
@@ -340,14 +340,14 @@ TEST(a_frequency_settles_and_follows_the_program)
 {
 	struct sampler sampler = sample_at(4000);
 
-	check_rate(&sampler, 4000, run_for, 5 * MS);
+	check_rate(&sampler, 4000, run_for, 5 * MS, 25 * MS);
 	trying("a hundred times faster");
-	check_rate(&sampler, 4000, race_for, 10 * MS);
+	check_rate(&sampler, 4000, race_for, 10 * MS, 25 * MS);
 	trying("slow again");
-	check_rate(&sampler, 4000, run_for, 50 * MS);
+	check_rate(&sampler, 4000, run_for, 50 * MS, 25 * MS);
 	trying("at a new frequency");
 	set_period(&sampler, 10000);
-	check_rate(&sampler, 10000, run_for, 5 * MS);
+	check_rate(&sampler, 10000, run_for, 5 * MS, 25 * MS);
 }
 
 TEST(a_frequency_settles_with_an_eighth_of_the_time)
@@ -357,7 +357,25 @@ TEST(a_frequency_settles_with_an_eighth_of_the_time)
 	for (int i = 0; i < 7; i++)
 		event_enable(open_rival(0, -1));
 	sampler = sample_at(8000);
-	check_rate(&sampler, 8000, run_for, 20 * MS);
+	check_rate(&sampler, 8000, run_for, 40 * MS, 80 * MS);
+}
+
+/* As when a thread is on another CPU than its event's. */
+static void run_with_breaks(uint64_t time)
+{
+	for (uint64_t done = 0; done < time; done += MS) {
+		disable_all();
+		run_for(MS);
+		enable_all();
+		run_for(MS);
+	}
+}
+
+TEST(a_frequency_does_not_make_up_for_time_away)
+{
+	struct sampler sampler = sample_at(4000);
+
+	check_rate(&sampler, 4000, run_with_breaks, 5 * MS, 15 * MS);
 }
 
 TEST(skid_delays_samples_and_does_not_add_up)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
-// timeout: 90
 // guest-all: amd64 6.12 cpu=EPYC-Genoa icount
 /* Events that ask for more samples than perf_event_max_sample_rate allows. */
 #include "lib/guest.h"

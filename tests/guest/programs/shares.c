@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: -fno-omit-frame-pointer -fno-optimize-sibling-calls
 /*
- * shares MILLIONS: runs so many million instructions, three quarters of them in
- * heavy() and one in light(), which alternate() calls.
+ * shares MILLIONS [PAUSE]: runs so many million instructions, three quarters of
+ * them in heavy() and one in light(), which alternate() calls. With PAUSE, it
+ * sleeps for so many milliseconds and starts again, for ever.
  */
 #include "lib/guest.h"
 
@@ -42,9 +43,13 @@ FUNCTION alternate(uint64_t quarters)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
-		fail("usage: shares MILLIONS");
-	alternate(strtoull(argv[1], NULL, 10) * 1000000 / 4 /
-		  STRAIGHT_INSTRUCTIONS);
-	return 0;
+	if (argc != 2 && argc != 3)
+		fail("usage: shares MILLIONS [PAUSE]");
+	for (;;) {
+		alternate(strtoull(argv[1], NULL, 10) * 1000000 / 4 /
+			  STRAIGHT_INSTRUCTIONS);
+		if (argc == 2)
+			return 0;
+		sleep_ms(strtoul(argv[2], NULL, 10));
+	}
 }
