@@ -304,7 +304,8 @@ TEST(poll_wakes_after_the_samples_asked_for)
 
 /* Over @length nanoseconds of work(), after @settling. */
 static void check_rate(struct sampler *sampler, uint64_t hertz,
-		       void (*work)(uint64_t), uint64_t settling, uint64_t length)
+		       void (*work)(uint64_t), uint64_t settling,
+		       uint64_t length)
 {
 	uint64_t start, samples, rate;
 

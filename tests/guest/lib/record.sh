@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
+# shellcheck disable=SC2094 # perf's commands are not the files of their names
 # Recording with Debian's perf, and reading perf.data. Source it after guest.sh.
 
 # shellcheck disable=SC2034 # for the tests
@@ -50,7 +51,7 @@ check_shares() {
 	local heavy light
 
 	heavy=$(percent heavy "$1") light=$(percent light "$1")
-	[ -n "$heavy" ] && [ -n "$light" ] || fail "no shares in: $(cat "$1")"
+	[ -n "${heavy:+$light}" ] || fail "no shares in: $(cat "$1")"
 	check_near "the share of heavy()" $((100 * heavy / (heavy + light))) 75 "$2"
 }
 
