@@ -31,13 +31,13 @@ struct target {
 };
 
 static struct slot {
-	int fd; /* 0 while the slot is empty */
-	struct perf_event_attr attr;
-	struct target target;
-	bool leads;
-	struct reading last;
 	void *ring;
 	size_t ring_size;
+	struct target target;
+	struct reading last;
+	struct perf_event_attr attr;
+	int fd; /* 0 while the slot is empty */
+	bool leads;
 } slots[NR_SLOTS];
 
 struct totals *totals;
