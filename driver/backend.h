@@ -4,6 +4,7 @@
  * register access is inline, in its registers.h, where a "lease" is the kernel
  * driver's event, on this CPU, and:
  *
+ *   cpmu_hw_mask(mask)              returns @mask, as a constant if it is one
  *   cpmu_hw_read(lease)             reads the counter
  *   cpmu_hw_intact(lease)           checks the selector against our record
  *   cpmu_hw_read_intact(lease, &v)  does both; false may be a false alarm

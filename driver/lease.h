@@ -152,8 +152,8 @@ cpmu_lease_running_total(const struct cpmu_lease *lease, bool *wrapped)
 	} while (unlikely(folded != local64_read(&event->count)));
 
 	if (wrapped)
-		*wrapped = cpmu_wrapped(value, lease->mask);
-	return folded + cpmu_delta(before, value, lease->mask);
+		*wrapped = cpmu_wrapped(value, cpmu_hw_mask(lease->mask));
+	return folded + cpmu_delta(before, value, cpmu_hw_mask(lease->mask));
 }
 
 static __always_inline u64 cpmu_lease_total(const struct cpmu_lease *lease,
@@ -179,9 +179,9 @@ cpmu_lease_sound_total(const struct cpmu_lease *lease, u64 *total)
 	if (unlikely(!cpmu_hw_read_intact(event, &value)))
 		return false;
 	barrier();
-	*total = folded + cpmu_delta(before, value, lease->mask);
+	*total = folded + cpmu_delta(before, value, cpmu_hw_mask(lease->mask));
 	return likely(folded == local64_read(&event->count) &&
-		      !cpmu_wrapped(value, lease->mask));
+		      !cpmu_wrapped(value, cpmu_hw_mask(lease->mask)));
 }
 
 #endif /* CPMU_LEASE_H */

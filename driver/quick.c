@@ -152,7 +152,7 @@ void cpmu_quick_read(struct perf_event *event)
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
 
-	if (unlikely(READ_ONCE(cpu->busy)))
+	if (unlikely(cpu->busy))
 		return;
 
 	cpmu_cpu_enter(cpu);

@@ -7,6 +7,7 @@
 
 #include "../backend.h"
 #include "../compat.h"
+#include "../core/width.h"
 #include "encode.h"
 
 #define CPMU_AMD_HOST_GUEST (CPMU_AMD_CTL_HOST_ONLY | CPMU_AMD_CTL_GUEST_ONLY)
@@ -19,6 +20,11 @@
 
 /* With PerfCtrExtCore, which pairs need, CTL and CTR registers alternate. */
 #define CPMU_AMD_NEXT_COUNTER 2
+
+static __always_inline u64 cpmu_hw_mask(u64 mask)
+{
+	return cpmu_width_mask(CPMU_AMD_WIDTH);
+}
 
 static __always_inline u64 cpmu_hw_read(const struct perf_event *lease)
 {

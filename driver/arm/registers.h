@@ -30,6 +30,11 @@ static __always_inline int cpmu_arm_counter(const struct perf_event *lease)
 	return cpmu_arm_counter_number(lease->hw.idx);
 }
 
+static __always_inline u64 cpmu_hw_mask(u64 mask)
+{
+	return mask;
+}
+
 /*
  * A counter's number is part of the instruction, hence the switches. PMSELR would
  * spare them, but is a write.
