@@ -9,9 +9,10 @@
 # shellcheck source=tests/guest/lib/record.sh
 . record.sh
 
-# record_turns EVENT: the period is one round of both threads.
+# record_turns EVENT: the period is one round of both threads. The program's
+# start is far shorter than a turn, so a shared residual always ends in the same.
 record_turns() {
-	record -e "$1" -c 400000 turns 100 400000
+	record -e "$1" -c 2000000 turns 100 2000000
 	script -F comm
 	major=$(lines_with major) minor=$(lines_with minor)
 	note "$1: $major and $minor samples"
@@ -25,7 +26,7 @@ test_threads_that_share_the_work_75_to_25_get_75_and_25_samples() {
 	6.1 | 6.12)
 		record_turns instructions:u
 		check_near "the kernel's samples" $((major + minor)) 100 2
-		check test $((major < 70 || major > 80)) = 1
+		check_range "the larger share" $((major > minor ? major : minor)) 90 101
 		;;
 	esac
 
