@@ -5,12 +5,12 @@ obj-m := custom_pmu.o
 backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
-custom_pmu-y := $(addprefix driver/, \
-	counter.o cpu.o enrol.o event.o lease.o main.o params.o pmu.o quick.o \
-	rotate.o sample.o selftest.o stock.o supply.o sysfs.o \
-	$(addprefix core/, frequency.o gaps.o plan.o residual.o sched.o \
-		slice.o spread.o) \
-	$(addprefix $(backend-y)/, backend.o encode.o events.o))
+cpmu-common := counter cpu enrol event inventory lease main params pmu quick rotate \
+	sample selftest supply sysfs
+cpmu-core := frequency gaps plan residual sched slice spread
+
+custom_pmu-y := $(cpmu-common:%=driver/%.o) $(cpmu-core:%=driver/core/%.o)
+custom_pmu-y += $(addprefix driver/$(backend-y)/, backend.o encode.o events.o)
 
 custom_pmu-$(CPMU_TEST_HOOKS) += driver/hooks.o
 ccflags-$(CPMU_TEST_HOOKS) += -DCPMU_TEST_HOOKS

@@ -3,7 +3,7 @@
  * A worker takes and returns the leases. The opener cannot: it may lack the right
  * to open per-CPU events, and a sibling holds the mutex of its context.
  *
- * Lock order: stock_mutex, then perf's locks, then demand_lock. The worker does
+ * Lock order: inventory_mutex, then perf's locks, then demand_lock. The worker does
  * not take the hotplug lock, because openers wait for it from inside perf's SRCU.
  */
 #include <linux/cpuhotplug.h>
@@ -13,7 +13,7 @@
 
 #include "cpu.h"
 #include "params.h"
-#include "stock.h"
+#include "inventory.h"
 #include "supply.h"
 
 /* How long spare leases wait for a leader's siblings. */
@@ -33,12 +33,12 @@ struct supply {
 	struct cpmu_capacity capacity;
 	bool fresh;
 
-	/* Under stock_mutex; @online is written under both. */
-	struct cpmu_stock stock;
+	/* Under inventory_mutex; @online is written under both. */
+	struct cpmu_inventory inventory;
 	bool online;
 };
 
-static DEFINE_MUTEX(stock_mutex);
+static DEFINE_MUTEX(inventory_mutex);
 static struct supply __percpu *supplies;
 
 static DEFINE_SPINLOCK(demand_lock);
@@ -112,16 +112,16 @@ static void review_cpu(int cpu)
 	struct cpmu_capacity capacity;
 	struct cpmu_order order;
 
-	lockdep_assert_held(&stock_mutex);
-	if (!supply->online || !supply->stock.shape.counters)
+	lockdep_assert_held(&inventory_mutex);
+	if (!supply->online || !supply->inventory.shape.counters)
 		return;
 	if (!write_order(cpu, &order)) {
-		cpmu_stock_clear(cpu);
+		cpmu_inventory_clear(cpu);
 		return;
 	}
 
 	/* Nobody tells us when others give counters back. */
-	if (cpmu_stock_fill(&supply->stock, cpu, &order, &capacity) ||
+	if (cpmu_inventory_fill(&supply->inventory, cpu, &order, &capacity) ||
 	    order.eager)
 		queue_delayed_work(workqueue, &later_work, EAGER_JIFFIES + 2);
 
@@ -134,12 +134,12 @@ static void review_marked(struct work_struct *work)
 {
 	int cpu;
 
-	mutex_lock(&stock_mutex);
+	mutex_lock(&inventory_mutex);
 	for_each_cpu(cpu, &to_review) {
 		cpumask_clear_cpu(cpu, &to_review);
 		review_cpu(cpu);
 	}
-	mutex_unlock(&stock_mutex);
+	mutex_unlock(&inventory_mutex);
 }
 
 void cpmu_supply_review(int cpu)
@@ -267,7 +267,7 @@ void cpmu_supply_release(const struct cpmu_claim *claim, int cpu)
 
 struct cpmu_shape cpmu_supply_shape(int cpu)
 {
-	return per_cpu_ptr(supplies, cpu)->stock.shape;
+	return per_cpu_ptr(supplies, cpu)->inventory.shape;
 }
 
 unsigned int cpmu_supply_capacity(int cpu)
@@ -285,20 +285,20 @@ static void set_online(int cpu, bool online)
 /* It runs on the CPU, after perf's own callback and before any task does. */
 static int cpu_came(unsigned int cpu)
 {
-	mutex_lock(&stock_mutex);
-	per_cpu_ptr(supplies, cpu)->stock.shape = cpmu_backend.probe_cpu();
+	mutex_lock(&inventory_mutex);
+	per_cpu_ptr(supplies, cpu)->inventory.shape = cpmu_backend.probe_cpu();
 	set_online(cpu, true);
 	review_cpu(cpu);
-	mutex_unlock(&stock_mutex);
+	mutex_unlock(&inventory_mutex);
 	return 0;
 }
 
 static int cpu_going(unsigned int cpu)
 {
-	mutex_lock(&stock_mutex);
+	mutex_lock(&inventory_mutex);
 	set_online(cpu, false);
-	cpmu_stock_clear(cpu);
-	mutex_unlock(&stock_mutex);
+	cpmu_inventory_clear(cpu);
+	mutex_unlock(&inventory_mutex);
 	return 0;
 }
 

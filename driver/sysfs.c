@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "backend.h"
-#include "stock.h"
+#include "inventory.h"
 #include "supply.h"
 #include "sysfs.h"
 
@@ -118,7 +118,7 @@ static ssize_t leases_show(struct device *dev, struct device_attribute *attr,
 		if (length > PAGE_SIZE - sizeof("8191 31 31\n"))
 			break;
 		length += sysfs_emit_at(page, length, "%d %u %u\n", cpu,
-					cpmu_stock_held(cpu),
+					cpmu_inventory_held(cpu),
 					cpmu_supply_capacity(cpu));
 	}
 	return length;

@@ -3,7 +3,7 @@
 
 #include "cpu.h"
 #include "sample.h"
-#include "stock.h"
+#include "inventory.h"
 
 static struct cpmu_lease *lease_in(int cpu, unsigned int slot)
 {
@@ -58,7 +58,7 @@ static unsigned int programmable(int cpu, u32 slots)
 	       2 * hweight32(of_kind(cpu, slots, CPMU_KIND_PAIR));
 }
 
-unsigned int cpmu_stock_held(int cpu)
+unsigned int cpmu_inventory_held(int cpu)
 {
 	return programmable(cpu, attached(cpu));
 }
@@ -77,12 +77,12 @@ static void give_back_all(int cpu, u32 slots)
 	give_back(cpu, slots, hweight32(slots));
 }
 
-void cpmu_stock_clear(int cpu)
+void cpmu_inventory_clear(int cpu)
 {
 	give_back_all(cpu, taken(cpu));
 }
 
-static int take(struct cpmu_stock *stock, int cpu, enum cpmu_kind kind)
+static int take(struct cpmu_inventory *inventory, int cpu, enum cpmu_kind kind)
 {
 	u32 empty = ~taken(cpu);
 	unsigned int slot;
@@ -94,31 +94,31 @@ static int take(struct cpmu_stock *stock, int cpu, enum cpmu_kind kind)
 	/* So that a migrating task finds each kind in the same slots. */
 	slot = kind == CPMU_KIND_GENERAL ? __ffs(empty) : __fls(empty);
 	err = cpmu_lease_take(lease_in(cpu, slot), cpu, kind,
-			      stock->shape.width, cpmu_sample_overflow);
+			      inventory->shape.width, cpmu_sample_overflow);
 	if (!err)
 		cpmu_cpu_attach(cpu, slot);
 	return err;
 }
 
 /* What we could have. We give up nothing because others have taken the spare. */
-static struct cpmu_capacity assess(struct cpmu_stock *stock, int cpu,
+static struct cpmu_capacity assess(struct cpmu_inventory *inventory, int cpu,
 				   const struct cpmu_order *order)
 {
-	unsigned int all = stock->shape.counters, counters;
+	unsigned int all = inventory->shape.counters, counters;
 	struct cpmu_footprint others;
 
-	if (cpmu_lease_survey(&stock->lender, cpu, cpmu_sample_overflow,
+	if (cpmu_lease_survey(&inventory->lender, cpu, cpmu_sample_overflow,
 			      &others))
 		return (struct cpmu_capacity){};
 
 	counters = cpmu_budget(all - min(all, others.counters),
 			       order->max_counters);
 	if (!order->fresh)
-		counters = max(counters, cpmu_stock_held(cpu));
+		counters = max(counters, cpmu_inventory_held(cpu));
 	return (struct cpmu_capacity){
 		.counters = counters,
-		.cycles = stock->shape.cycles && !stock->no_cycle_counter &&
-			  !others.cycles,
+		.cycles = inventory->shape.cycles &&
+			  !inventory->no_cycle_counter && !others.cycles,
 	};
 }
 
@@ -129,8 +129,8 @@ static unsigned int well_placed(int cpu, enum cpmu_kind kind)
 }
 
 /* Returns false if the kernel's driver had less to give than we reckoned. */
-static bool take_missing(struct cpmu_stock *stock, int cpu, enum cpmu_kind kind,
-			 const struct cpmu_room *plan)
+static bool take_missing(struct cpmu_inventory *inventory, int cpu,
+			 enum cpmu_kind kind, const struct cpmu_room *plan)
 {
 	unsigned int have = well_placed(cpu, kind);
 
@@ -138,7 +138,7 @@ static bool take_missing(struct cpmu_stock *stock, int cpu, enum cpmu_kind kind,
 	if (have < plan->of[kind] && attached(cpu))
 		cpmu_cpu_idle_spares(cpu);
 	for (; have < plan->of[kind]; have++)
-		if (take(stock, cpu, kind))
+		if (take(inventory, cpu, kind))
 			return false;
 	return true;
 }
@@ -157,9 +157,9 @@ static void give_back_excess(int cpu, const struct cpmu_room *plan)
 	}
 }
 
-bool cpmu_stock_fill(struct cpmu_stock *stock, int cpu,
-		     const struct cpmu_order *order,
-		     struct cpmu_capacity *capacity)
+bool cpmu_inventory_fill(struct cpmu_inventory *inventory, int cpu,
+			 const struct cpmu_order *order,
+			 struct cpmu_capacity *capacity)
 {
 	struct cpmu_capacity best;
 	struct cpmu_room plan;
@@ -168,12 +168,12 @@ bool cpmu_stock_fill(struct cpmu_stock *stock, int cpu,
 	give_back_all(cpu, (taken(cpu) & ~attached(cpu)) |
 				   matching(cpu, cpmu_lease_lost));
 	if (order->fresh)
-		stock->no_cycle_counter = false;
+		inventory->no_cycle_counter = false;
 
-	*capacity = assess(stock, cpu, order);
+	*capacity = assess(inventory, cpu, order);
 	plan = cpmu_plan(&order->wish, capacity, order->eager);
-	if (!take_missing(stock, cpu, CPMU_KIND_CYCLES, &plan)) {
-		stock->no_cycle_counter = true;
+	if (!take_missing(inventory, cpu, CPMU_KIND_CYCLES, &plan)) {
+		inventory->no_cycle_counter = true;
 		capacity->cycles = false;
 		plan = cpmu_plan(&order->wish, capacity, order->eager);
 	}
@@ -181,13 +181,14 @@ bool cpmu_stock_fill(struct cpmu_stock *stock, int cpu,
 	/* A misplaced lease goes last, so that its owner can move with no gap. */
 	give_back_excess(cpu, &plan);
 	misplaced = taken(cpu) & ~matching(cpu, cpmu_lease_well_placed);
-	if (!take_missing(stock, cpu, CPMU_KIND_PAIR, &plan) ||
-	    !take_missing(stock, cpu, CPMU_KIND_GENERAL, &plan))
+	if (!take_missing(inventory, cpu, CPMU_KIND_PAIR, &plan) ||
+	    !take_missing(inventory, cpu, CPMU_KIND_GENERAL, &plan))
 		capacity->counters = programmable(cpu, taken(cpu) & ~misplaced);
 	give_back_all(cpu, misplaced);
 
 	best = *capacity;
-	best.counters = cpmu_budget(stock->shape.counters, order->max_counters);
+	best.counters = cpmu_budget(inventory->shape.counters,
+				    order->max_counters);
 	plan = cpmu_plan(&order->wish, &best, false);
-	return cpmu_programmable(&plan) > cpmu_stock_held(cpu);
+	return cpmu_programmable(&plan) > cpmu_inventory_held(cpu);
 }

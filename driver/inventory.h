@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The leases that we hold on one CPU, and bringing them in line with a wish. */
-#ifndef CPMU_STOCK_H
-#define CPMU_STOCK_H
+#ifndef CPMU_INVENTORY_H
+#define CPMU_INVENTORY_H
 
 #include "core/plan.h"
 #include "lease.h"
@@ -14,20 +14,20 @@ struct cpmu_order {
 };
 
 /* It starts zeroed. The caller serialises all use, and keeps the CPU online. */
-struct cpmu_stock {
+struct cpmu_inventory {
 	struct cpmu_shape shape;
 	struct cpmu_lender lender;
 	bool no_cycle_counter; /* the kernel's driver keeps it to itself */
 };
 
 /* Returns whether others hold counters that the order could use. */
-bool cpmu_stock_fill(struct cpmu_stock *stock, int cpu,
-		     const struct cpmu_order *order,
-		     struct cpmu_capacity *capacity);
+bool cpmu_inventory_fill(struct cpmu_inventory *inventory, int cpu,
+			 const struct cpmu_order *order,
+			 struct cpmu_capacity *capacity);
 
-void cpmu_stock_clear(int cpu);
+void cpmu_inventory_clear(int cpu);
 
 /* The programmable counters that we hold. Without the lock it is a snapshot. */
-unsigned int cpmu_stock_held(int cpu);
+unsigned int cpmu_inventory_held(int cpu);
 
-#endif /* CPMU_STOCK_H */
+#endif /* CPMU_INVENTORY_H */
