@@ -6,8 +6,8 @@
 
 . guest.sh
 
-# The busy phase of "rhythm" has a branch in 32 instructions, the quiet one in 512.
-BRANCHES_IN_400_MS=$((200000000 / 32 + 200000000 / 512))
+# The busy phase of "rhythm" has a branch in 128 instructions, the other in 2048.
+BRANCHES_IN_400_MS=$((200000000 / 128 + 200000000 / 2048))
 
 # copies COUNT MODIFIERS
 copies() {

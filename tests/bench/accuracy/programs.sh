@@ -5,8 +5,8 @@
 set -eu
 
 TEN=1111111111
-UNEQUAL='4321 33211'
-PERIODS='500 701 984 1380 1935 2714 3807 5340 7490 10506 14736 20670 28992 40665 57036 80000'
+PERIODS='500 793 1258 1996 3166 5022 7966 12636 20045 31797 50437 80000'
+FEWER_PERIODS='500 1380 3807 10506 28992 80000'
 DEVICES=/sys/bus/event_source/devices
 MUX=$DEVICES/cpu/perf_event_mux_interval_ms
 [ "$ARCH" = amd64 ] || MUX=$(echo $DEVICES/armv8*/perf_event_mux_interval_ms)
@@ -48,20 +48,12 @@ compare() {
 	run "$1" "$2" "$3" stock-1ms "$4"
 }
 
-phases() {
-	for period in $PERIODS; do
-		compare "$1" "$period" $TEN 0 "$2"
-		for unequal in $UNEQUAL; do
-			compare "$1" "$period" "$unequal" 0 1
-		done
-		compare "$1" "$period" $TEN 10 1
-	done
-}
-
-other() {
+# program NAME PERIOD RUNS
+program() {
 	compare "$1" "$2" $TEN 0 "$3"
 	compare "$1" "$2" 4321 0 1
-	compare "$1" "$2" $TEN 10 1
+	run "$1" "$2" $TEN cpmu 10
+	run "$1" "$2" $TEN stock 10
 }
 
 overhead() {
@@ -71,16 +63,20 @@ overhead() {
 	done
 }
 
-awk 'BEGIN { for (i = 0; i < 90000; i++) print int(rand() * 1e9), "line", i }' >text
+for period in $PERIODS; do
+	program fixed "$period" 5
+done
+for period in $FEWER_PERIODS; do
+	program uniform "$period" 4
+	program exponential "$period" 4
+done
 overhead short
 overhead long
-phases fixed 6
-phases uniform 3
-phases exponential 3
-other bursts 4000 8
-other bursts 40000 8
-other naps 5 3
-other spawns 50 3
-for program in gzip sort shell; do
-	other "$program" 0 3
+program bursts 4000 3
+program bursts 40000 3
+program naps 5 1
+program spawns 50 1
+awk 'BEGIN { for (i = 0; i < 90000; i++) print int(rand() * 1e9), "line", i }' >text
+for name in gzip sort shell; do
+	program "$name" 0 1
 done

@@ -16,6 +16,8 @@ function add(row,    key) {
 }
 
 function errors_of(key) {
+	if (!estimates[key])
+		return ""
 	return sprintf("%.2f / %.1f", 100 * errors[key] / estimates[key], 100 * worst[key])
 }
 

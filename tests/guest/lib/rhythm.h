@@ -6,14 +6,14 @@
 #ifndef TESTS_GUEST_RHYTHM_H
 #define TESTS_GUEST_RHYTHM_H
 
-#include "loops.h"
+#include <stdint.h>
 
 #define US 1000ULL
 #define MS 1000000ULL
 
 /* Instructions for each branch */
-#define BUSY_STRIDE STRAIGHT_INSTRUCTIONS
-#define QUIET_STRIDE 512
+#define BUSY_STRIDE 128
+#define QUIET_STRIDE 2048
 
 #ifdef __aarch64__
 #define EVENT_BRANCHES 0x21
@@ -23,19 +23,24 @@
 #define COUNT_DOWN "dec %0; jnz 1b"
 #endif
 
+#define RUN_STRIDES(stride, length)                                      \
+	do {                                                             \
+		uint64_t turns = (length) / (stride) + 1;                \
+                                                                         \
+		__asm__ volatile("1: .rept %c1; nop; .endr; " COUNT_DOWN \
+				 : "+r"(turns)                           \
+				 : "i"((stride)-2)                       \
+				 : "cc");                                \
+	} while (0)
+
 static inline void busy_phase(uint64_t length)
 {
-	straight(length / BUSY_STRIDE + 1);
+	RUN_STRIDES(BUSY_STRIDE, length);
 }
 
 static inline void quiet_phase(uint64_t length)
 {
-	uint64_t turns = length / QUIET_STRIDE + 1;
-
-	__asm__ volatile("1: .rept 510; nop; .endr; " COUNT_DOWN
-			 : "+r"(turns)
-			 :
-			 : "cc");
+	RUN_STRIDES(QUIET_STRIDE, length);
 }
 
 static inline void alternate(uint64_t period, uint64_t length)
