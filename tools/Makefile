@@ -18,7 +18,7 @@ SONAME := libcpmu.so.1
 
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DCPMU_VERSION='"$(VERSION)"' \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
-	-Wstrict-prototypes $(if $(WERROR),-Werror)
+	-Wstrict-prototypes -fno-math-errno $(if $(WERROR),-Werror)
 
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o) $(O)/obj/driver/amd/encode.o

@@ -69,9 +69,13 @@ const struct cpmu_other_name cpmu_aliases[] = {
 	{}
 };
 
+_Static_assert(sizeof(CPMU_AMD_PREFIX) == sizeof(CPMU_ARM_PREFIX),
+	       "the prefixes are of one length");
+
 const char *cpmu_entry_short_name(const struct cpmu_entry *entry)
 {
-	return entry->vendor ? strchr(entry->name, '_') + 1 : entry->name;
+	return entry->vendor ? entry->name + strlen(CPMU_AMD_PREFIX) :
+			       entry->name;
 }
 
 static bool is_taken_branches(const struct cpmu_entry *entry)

@@ -32,8 +32,8 @@ static double variance_of(const struct cpmu_reading *reading)
 {
 	double share = (double)reading->running / (double)reading->enabled;
 	double spread = (double)reading->spread_low +
-			ldexp((double)reading->spread_high,
-			      CUSTOM_PMU_SPREAD_SHIFT);
+			(double)reading->spread_high *
+				(double)(1ULL << CUSTOM_PMU_SPREAD_SHIFT);
 
 	return spread * (1 - share) / (share * share);
 }

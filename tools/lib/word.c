@@ -30,7 +30,10 @@ struct cpmu_word cpmu_word(const char *text)
 
 bool cpmu_word_is(struct cpmu_word word, const char *text)
 {
-	return text && starts(text, word) && !text[word.length];
+	/* Most of a table's rows differ in the first letter, in either case. */
+	if (!text || (word.length && (*text ^ *word.text) & ~('a' - 'A')))
+		return false;
+	return starts(text, word) && !text[word.length];
 }
 
 bool cpmu_word_strip(struct cpmu_word *word, const char *prefix)
