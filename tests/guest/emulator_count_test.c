@@ -42,13 +42,6 @@ static uint64_t user_events(uint64_t event, void (*work)(uint64_t),
 	return added_by(raw_attr(STOCK, event), work, amount);
 }
 
-static bool cpu_is(const char *name)
-{
-	const char *cpu = getenv("CPU");
-
-	return cpu && !strcmp(cpu, name);
-}
-
 static void run_branchy(uint64_t turns)
 {
 	branchy(turns);
