@@ -148,18 +148,34 @@ static void do_open_invalid(void)
 	open_into(&(struct slot){}, true);
 }
 
-static void do_read(struct slot *slot)
+/* Returns false if there is no reading to be had. */
+static bool try_read(int fd, struct reading *reading)
 {
 	uint64_t values[3 + NR_SLOTS * 4];
-	struct reading now, *last = &slot->last;
-	ssize_t size = call(read(slot->fd, values, sizeof(values)));
+	ssize_t size = call(read(fd, values, sizeof(values)));
 
 	/* The core refuses a group that has changed since it was inherited. */
-	if (size < 0 && errno == ECHILD)
+	if ((size < 0 && errno == ECHILD) || !must(size))
+		return false;
+	*reading = (struct reading){ values[0], values[1], values[2] };
+	return true;
+}
+
+static void do_read(struct slot *slot)
+{
+	struct reading now, *last = &slot->last;
+
+	if (!try_read(slot->fd, &now) || !is_ours(&slot->attr))
 		return;
-	if (!must(size) || !is_ours(&slot->attr))
-		return;
-	now = (struct reading){ values[0], values[1], values[2] };
+	/*
+	 * On any PMU the core fetches the two times one after the other, with
+	 * no lock, and another CPU can advance both in between.
+	 */
+	if (now.running > now.enabled) {
+		totals->torn++;
+		if (!try_read(slot->fd, &now))
+			return;
+	}
 	check_range(now.running, 0, now.enabled);
 	totals->readings++;
 	/* A group's times are its leader's, which changes if that is closed. */

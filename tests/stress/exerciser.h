@@ -17,7 +17,7 @@ struct exercise {
 /* Of all the exercisers of this scenario. */
 extern struct totals {
 	_Atomic long calls, user_calls;
-	_Atomic long opened, refused, readings, tasks;
+	_Atomic long opened, refused, readings, torn, tasks;
 	_Atomic bool stop;
 } * totals;
 

@@ -38,11 +38,12 @@ void stress_calls(long calls)
 		if (epoch % 10 == 9)
 			note("%ld calls so far", totals->calls);
 	}
-	note("%ld calls, %ld by an ordinary user: %ld opens, %ld refusals, %ld readings, %ld tasks; %ld exact stretches",
+	note("%ld calls, %ld by an ordinary user: %ld opens, %ld refusals, %ld readings (%ld torn), %ld tasks; %ld exact stretches",
 	     totals->calls, totals->user_calls, totals->opened, totals->refused,
-	     totals->readings, totals->tasks, exact_stretches());
+	     totals->readings, totals->torn, totals->tasks, exact_stretches());
 	check(totals->opened > calls / 400);
 	check(totals->readings > calls / 10);
+	check_range(totals->torn, 0, 2 + totals->readings / 20000);
 	check(exact_stretches() >= epoch);
 
 	check_eq(try_write(PARAMETERS "max_counters", "0"), 0);

@@ -6,7 +6,7 @@
 
 #include "stress.h"
 
-#define PATIENCE_NS 120000000000ULL
+#define PATIENCE_NS 60000000000ULL
 #define TURNS 100000
 
 static uint64_t seed = 1, state;
