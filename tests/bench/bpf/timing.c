@@ -64,8 +64,10 @@ __attribute__((noipa)) long time_switch(void)
 	partner = fork();
 	if (partner < 0)
 		exit(EXIT_FAILURE);
-	while (!partner)
-		yield();
+	if (!partner) {
+		for (;;)
+			yield();
+	}
 	round_trip = time_step(yield);
 	kill(partner, SIGKILL);
 	return round_trip / 2;
