@@ -15,6 +15,7 @@
 #define NEVER INT64_MAX
 
 static int first, second;
+static uint64_t last_count, injected;
 
 /* Two events that differ in their selectors, on one counter. */
 static void open_events(pid_t pid, int cpu, const char *second_name)
@@ -37,8 +38,15 @@ static void open_events(pid_t pid, int cpu, const char *second_name)
 static uint64_t run(void (*path)(void), uint64_t interrupt_at)
 {
 	int counter = emu_find_counter(BYSTANDER_EVENT);
-	uint64_t start = emu_instructions(), length;
+	uint64_t start, length, interrupts;
 
+	/* Leave some events in the kernel's total, and some in the counter. */
+	last_count = event_read(first).count;
+	emu_overflow_in(counter, 10);
+	spin(20);
+
+	interrupts = emu_interrupts();
+	start = emu_instructions();
 	emu_overflow_in(counter, interrupt_at);
 	path();
 	length = emu_instructions() - start;
@@ -46,6 +54,7 @@ static uint64_t run(void (*path)(void), uint64_t interrupt_at)
 	/* An interrupt at the very end comes here; a later one never. */
 	spin(20);
 	emu_overflow_in(counter, NEVER);
+	injected += emu_interrupts() - interrupts;
 	return length;
 }
 
@@ -68,7 +77,7 @@ static uint64_t gains[2];
 /* @path sets gains[], which must be the same wherever the interrupt comes. */
 static void interrupt_each_instruction(void (*path)(void))
 {
-	uint64_t length = length_of(path), interrupts = emu_interrupts();
+	uint64_t length = length_of(path);
 	uint64_t expected[] = { gains[0], gains[1] };
 
 	check(gains[0] > 0 && gains[1] > 0);
@@ -80,16 +89,13 @@ static void interrupt_each_instruction(void (*path)(void))
 			     expected[1]);
 	}
 	note("interrupted at each of %lu instructions", length);
-	check(emu_interrupts() - interrupts >= length);
+	check(injected >= length);
 }
 
 static void read_path(void)
 {
-	uint64_t start = event_read(first).count;
-
-	spin(10);
-	gains[0] = event_read(first).count - start;
-	gains[1] = event_read(first).count - start;
+	gains[0] = event_read(first).count - last_count;
+	gains[1] = event_read(first).count - last_count;
 }
 
 TEST(an_interrupt_at_each_instruction_of_a_read)
@@ -129,7 +135,6 @@ static void rotation_path(void)
 
 TEST(interrupts_all_along_a_rotation)
 {
-	uint64_t interrupts = emu_interrupts();
 	int stock;
 
 	open_events(-1, 0, "instructions");
@@ -138,7 +143,7 @@ TEST(interrupts_all_along_a_rotation)
 	for (uint64_t at = 1; at <= 12000; at += 13)
 		run(rotation_path, at);
 	disable_all();
-	check(emu_interrupts() - interrupts > 500);
+	check(injected > 500);
 
 	/* In user mode, one of the two was always on the counter. */
 	check(event_read(first).count > 0 && event_read(second).count > 0);
