@@ -126,15 +126,6 @@ void set_cpu_online(int cpu, bool online)
 	tweak(path, "%d", online);
 }
 
-void lift_sample_limits(void)
-{
-	/* The rate cannot be written once the percentage is 0. */
-	if (!read_number(SYSCTL "perf_cpu_time_max_percent"))
-		return;
-	tweak(SYSCTL "perf_event_max_sample_rate", "100000000");
-	tweak(SYSCTL "perf_cpu_time_max_percent", "0");
-}
-
 void record_tweaks(void)
 {
 	undo_log = shared_memory(sizeof(*undo_log));

@@ -32,9 +32,6 @@ __printf(2, 3) void set_parameter(const char *name, const char *format, ...);
 /* A tweak. */
 void set_cpu_online(int cpu, bool online);
 
-/* Tweaks that stop the kernel from throttling samples under emulation. */
-void lift_sample_limits(void);
-
 /* For main(). Undoing also resets the emulator's skid, freeze and drops. */
 void record_tweaks(void);
 void undo_tweaks(void);
