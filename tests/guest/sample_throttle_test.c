@@ -181,13 +181,14 @@ TEST(a_period_of_1_accounts_for_every_event)
 }
 
 /* The program must get a third of the CPU, once each event has had its burst. */
-static void check_progress_with_period_1(int events, pid_t pid, int cpu)
+static void check_progress_with_period_1(int events, pid_t pid, int cpu,
+					 bool kernel)
 {
 	struct perf_event_attr attr = sampler_attr(1);
 	uint64_t start, interrupts, share;
 
 	limit_rate(25000);
-	attr.exclude_kernel = 0;
+	attr.exclude_kernel = !kernel;
 	for (int i = 0; i < events; i++)
 		event_open(attr, pid, cpu, -1);
 
@@ -207,16 +208,21 @@ static void check_progress_with_period_1(int events, pid_t pid, int cpu)
 
 TEST(a_period_of_1_in_the_kernel_cannot_hang_a_task)
 {
-	check_progress_with_period_1(1, 0, -1);
+	check_progress_with_period_1(1, 0, -1, true);
 }
 
 TEST(nor_a_cpu)
 {
-	check_progress_with_period_1(1, -1, 0);
+	check_progress_with_period_1(1, -1, 0, true);
 }
 
-/* No single one of these has a counter for long enough to use a tick's limit. */
 TEST(nor_can_sixty_such_events_in_rotation)
 {
-	check_progress_with_period_1(60, -1, 0);
+	check_progress_with_period_1(60, -1, 0, true);
+}
+
+/* These let the timer in, and so lose their counters before a tick's limit. */
+TEST(nor_can_sixty_in_user_mode)
+{
+	check_progress_with_period_1(60, -1, 0, false);
 }
