@@ -78,6 +78,7 @@ static void detach(void *info)
 		hrtimer_try_to_cancel(&cpu->timer);
 		cpu->timer_due = 0;
 		cpu->unmute_due = 0;
+		cpu->last_unmute = 0;
 	}
 	cpmu_cpu_leave(cpu);
 }
