@@ -15,6 +15,7 @@
 #define COUNTERS 2 /* so they rotate */
 #define STACK_SIZE 512
 #define TOLERANCE_PERCENT 10
+#define MAX_EVENT_BYTES 511
 
 #define THREAD_FLAGS \
 	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
@@ -139,4 +140,10 @@ TEST(threads_cost_the_same_however_many)
 		check_range(many[i], 1,
 			    few[i] + few[i] * TOLERANCE_PERCENT / 100);
 	}
+}
+
+TEST(an_event_is_small)
+{
+	check_range(read_number("/sys/kernel/slab/custom_pmu_event/object_size"),
+		    1, MAX_EVENT_BYTES);
 }
