@@ -5,8 +5,8 @@ obj-m := custom_pmu.o
 backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
-cpmu-common := counter cpu enrol event inventory lease main params pmu quick rotate \
-	sample selftest supply sysfs
+cpmu-common := counter cpu enrol event inventory lease main orphans params pmu quick \
+	rotate sample selftest supply sysfs
 cpmu-core := frequency gaps plan residual sched slice spread
 
 custom_pmu-y := $(cpmu-common:%=driver/%.o) $(cpmu-core:%=driver/core/%.o)
@@ -24,5 +24,6 @@ ccflags-y += -DCPMU_VERSION='$(cpmu-version)'
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # For compat.h: a change that stable kernels took has no version to test for.
-ccflags-y += $(shell grep -qs '^struct syscore {' \
-	$(srctree)/include/linux/syscore_ops.h && echo -DCPMU_HAVE_STRUCT_SYSCORE)
+cpmu-probe = $(shell grep -qs '$2' $(srctree)/include/linux/$1 && echo -D$3)
+ccflags-y += $(call cpmu-probe,syscore_ops.h,^struct syscore {,CPMU_HAVE_STRUCT_SYSCORE)
+ccflags-y += $(call cpmu-probe,perf_event.h,__percpu.*pmu_disable_count,CPMU_HAVE_PMU_DISABLE_COUNT)

@@ -21,12 +21,52 @@ static inline bool cpmu_context_would_be_ours(struct task_struct *task)
 {
 	return !rcu_access_pointer(task->perf_event_ctxp[perf_hw_context]);
 }
+
+static inline struct perf_event_context *
+cpmu_task_context(struct task_struct *task)
+{
+	return rcu_dereference(task->perf_event_ctxp[perf_hw_context]);
+}
+
+static inline bool cpmu_context_uses(struct perf_event_context *ctx,
+				     const struct pmu *pmu,
+				     const struct perf_event *except)
+{
+	return false;
+}
 #else
 #define CPMU_CAP_SHARED_CONTEXT 0
 
 static inline bool cpmu_context_would_be_ours(struct task_struct *task)
 {
 	return false;
+}
+
+static inline struct perf_event_context *
+cpmu_task_context(struct task_struct *task)
+{
+	return rcu_dereference(task->perf_event_ctxp);
+}
+
+/* Whether @ctx would go on calling @pmu once the detached event @except is freed. */
+static inline bool cpmu_context_uses(struct perf_event_context *ctx,
+				     const struct pmu *pmu,
+				     const struct perf_event *except)
+{
+	struct perf_event_pmu_context *epc;
+	bool uses = false;
+
+	raw_spin_lock_irq(&ctx->lock);
+	list_for_each_entry(epc, &ctx->pmu_ctx_list, pmu_ctx_entry) {
+		if (epc->pmu != pmu)
+			continue;
+
+		/* A CPU's may also have a reference from the PMU itself. */
+		uses = !except || epc != except->pmu_ctx || epc->nr_events ||
+		       atomic_read(&epc->refcount) > 1 + !ctx->task;
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+	return uses;
 }
 #endif
 
@@ -94,7 +134,7 @@ cpmu_hrtimer_setup(struct hrtimer *timer,
 /* Whether perf's core has paused a per-CPU event's PMU on this CPU. */
 static inline bool cpmu_pmu_is_paused(const struct perf_event *event)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#ifdef CPMU_HAVE_PMU_DISABLE_COUNT /* some stable kernels have moved it */
 	return *this_cpu_ptr(event->pmu->pmu_disable_count);
 #else
 	return container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)
@@ -147,6 +187,33 @@ static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
 	struct cpmu_clock clock = cpmu_clock_of(event);
 
 	return clock.offset - (event->attr.exclude_guest ? clock.in_guests : 0);
+}
+
+/*
+ * The core starts a cgroup's clock along with the CPU's context. Our leases keep
+ * that running, so it forgets to for the CPU's first cgroup event, which would
+ * gain all the time since boot. The context's lock is held.
+ */
+static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
+{
+#ifdef CONFIG_CGROUP_PERF
+	struct perf_cgroup_info *info;
+
+	if (!event->cgrp)
+		return;
+	info = this_cpu_ptr(event->cgrp->info);
+	if (info->active)
+		return;
+#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+	info->timestamp = event->ctx->timestamp;
+	WRITE_ONCE(info->timeoffset, info->time - info->timestamp);
+#else
+	info->time.stamp = event->ctx->time.stamp;
+	WRITE_ONCE(info->time.offset, info->time.time - info->time.stamp);
+#endif
+	/* Lockless readers of the offset acquire this. */
+	smp_store_release(&info->active, 1);
+#endif
 }
 
 /* Stable kernels took struct syscore from 6.19, so Kbuild looks for it. */

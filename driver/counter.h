@@ -6,6 +6,8 @@
 #ifndef CPMU_COUNTER_H
 #define CPMU_COUNTER_H
 
+#include <linux/sched/clock.h>
+
 #include "cpu.h"
 #include "sample.h"
 
@@ -73,6 +75,14 @@ static __always_inline void cpmu_counter_update(struct cpmu_cpu *cpu,
 	 */
 	if (unlikely(wrapped) && !cpu->repairing)
 		cpmu_cpu_ask_repair(cpu);
+}
+
+/* After a credit that settles nothing: distrust must not drop its time alone. */
+static inline void cpmu_counter_keep_time(struct cpmu_event *ev)
+{
+	if (cpmu_event_is_on(ev) && ev->mode != CPMU_MODE_STEADY)
+		cpmu_times_go_off(&ev->times,
+				  local_clock() + cpmu_event_offset(ev->event));
 }
 
 static inline u64 cpmu_muted_until(const struct cpmu_event *ev)

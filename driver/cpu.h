@@ -14,9 +14,11 @@
  * There is no lock: only the CPU itself touches this and its added events, with
  * interrupts off. An NMI touches them only while @busy is clear, and then only
  * the events that have a lease; whatever else it needs, it leaves to @repair.
+ * The short cuts in quick.c order their stores instead of setting @busy.
  *
  * Other CPUs fill in a lease before it is attached and return it after it is
- * detached, and may read @sched.usable.
+ * detached. They may read @sched.usable and a lease's event and kind, and write
+ * @off_limits while no event is open.
  */
 struct cpmu_cpu {
 	struct cpmu_lease leases[CPMU_MAX_COUNTERS];

@@ -11,6 +11,7 @@
 #include "counter.h"
 #include "enrol.h"
 #include "rotate.h"
+#include "supply.h"
 
 struct company {
 	bool software; /* the core keeps such members running, so we must too */
@@ -98,6 +99,11 @@ static int enrol_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 
 	group->role = role_of(ev, company);
 	group->resident = is_resident(ev->event);
+
+	/* A sibling cannot wait for its lease, and a pinned group fails for good. */
+	group->patient = group->role == CPMU_ROLE_FIXED && !company.software &&
+			 group->members->next &&
+			 cpmu_supply_is_pending(smp_processor_id());
 	if (!group->known)
 		start_first_slice(cpu, ev);
 	err = cpmu_sched_add(&cpu->sched, group);
@@ -107,8 +113,10 @@ static int enrol_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	/* Having waited where there is no counter, it should not wait elsewhere. */
 	if (!cpu->sched.usable)
 		group->known = false;
-	ev->plain = group->known && !group->resident && ev->everywhere &&
-		    !ev->event->nr_siblings && !ev->samples && !ev->watched;
+	ev->plain = group->known &&
+		    ev->event->attach_state & PERF_ATTACH_TASK &&
+		    ev->everywhere && !ev->event->nr_siblings && !ev->samples &&
+		    !ev->watched;
 	return 0;
 
 sit_out:

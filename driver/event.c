@@ -6,6 +6,7 @@
 
 #include "../include/uapi/custom_pmu.h"
 #include "event.h"
+#include "orphans.h"
 #include "sample.h"
 #include "supply.h"
 
@@ -134,6 +135,8 @@ static void destroy_event(struct perf_event *event)
 	}
 	if (ev->claimed)
 		cpmu_supply_release(&ev->claim, event->cpu);
+	if (!event->parent)
+		cpmu_orphans_closed(event);
 
 	drop_event(ev->subject);
 	drop_event(ev->leader);
@@ -240,6 +243,8 @@ int cpmu_event_init(struct perf_event *event)
 	if (!event->overflow_handler_context)
 		event->overflow_handler_context = event->pmu;
 	event->destroy = destroy_event;
+	if (!event->parent)
+		cpmu_orphans_opened();
 	cpmu_hooks_watch(ev);
 	return 0;
 }

@@ -41,7 +41,7 @@ struct cpmu_event {
 	u64 slice_count, slice_start; /* the start is in time running */
 	u8 mode;
 	bool added;
-	bool plain; /* a task's or cgroup's lone counting event: see gaps.h */
+	bool plain; /* a task's lone counting event: see gaps.h */
 	bool samples;
 	bool hidden; /* its counter must not run during other tasks */
 	bool everywhere; /* every CPU has the event */

@@ -122,9 +122,11 @@ static inline void cpmu_lease_set_interrupts(struct cpmu_lease *lease,
 /* Whether it has been counting what we chose. */
 static __always_inline bool cpmu_lease_intact(const struct cpmu_lease *lease)
 {
-	if (likely(cpmu_lease_running(lease)))
-		return cpmu_hw_intact(lease->event);
-	return !cpmu_lease_lost(lease);
+	if (likely(cpmu_lease_running(lease) && cpmu_hw_intact(lease->event)))
+		return true;
+
+	/* An NMI may have throttled and stopped it between the two. */
+	return !cpmu_lease_running(lease) && !cpmu_lease_lost(lease);
 }
 
 /* All that it had counted when the kernel's driver last looked. */

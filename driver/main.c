@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "cpu.h"
+#include "orphans.h"
 #include "pmu.h"
 #include "selftest.h"
 #include "supply.h"
@@ -55,6 +56,7 @@ module_init(custom_pmu_init);
 static void __exit custom_pmu_exit(void)
 {
 	cpmu_hooks_exit();
+	cpmu_orphans_exit();
 	cpmu_pmu_unregister();
 	cpmu_sysfs_destroy();
 	cpmu_supply_exit();

@@ -11,6 +11,8 @@
 #include "pmu.h"
 #include "quick.h"
 
+static bool core_has_rotated;
+
 static void report(struct cpmu_event *companion)
 {
 	const struct cpmu_spread *spread = companion->subject->spread;
@@ -31,6 +33,7 @@ int cpmu_add(struct perf_event *event)
 	int err;
 
 	cpmu_cpu_enter(cpu);
+	cpmu_start_cgroup_clock(event);
 
 	/* Its time stands still over a switch, but not while it is disabled. */
 	if (!ev->group.on && ev->times.settled != event->tstamp)
@@ -39,6 +42,8 @@ int cpmu_add(struct perf_event *event)
 	err = cpmu_enrol(cpu, ev, cpmu_clock_at(event, event->tstamp));
 
 	cpmu_cpu_leave(cpu);
+	if (unlikely(err))
+		WRITE_ONCE(core_has_rotated, true);
 	return err;
 }
 
@@ -72,7 +77,7 @@ void cpmu_del(struct perf_event *event)
 
 /*
  * BPF programs and samples also read, from any context and with no lock. They do
- * not advance the event's times, and so find nothing to settle.
+ * not advance the event's times. Only this CPU does, with interrupts off.
  */
 void cpmu_read(struct perf_event *event)
 {
@@ -98,6 +103,8 @@ void cpmu_read(struct perf_event *event)
 		if (ev->mode == CPMU_MODE_COUNTING && ev->plain &&
 		    !ev->hidden && ev->times.since == event->tstamp)
 			ev->mode = CPMU_MODE_STEADY;
+	} else {
+		cpmu_counter_keep_time(ev);
 	}
 	cpmu_cpu_leave(cpu);
 }
@@ -161,6 +168,7 @@ int cpmu_pmu_register(const struct attribute_group **attr_groups)
 void cpmu_pmu_unregister(void)
 {
 	/* The core's own rotation timer stops at its next expiry, not before. */
-	msleep(2 * cpmu_pmu.hrtimer_interval_ms);
+	if (READ_ONCE(core_has_rotated))
+		msleep(2 * cpmu_pmu.hrtimer_interval_ms);
 	perf_pmu_unregister(&cpmu_pmu);
 }

@@ -38,7 +38,7 @@ static noinline int load_again(struct cpmu_cpu *cpu, struct perf_event *event)
 	ev->added = true;
 	cpmu_counter_load(cpu, ev, cpmu_clock_at(event, event->tstamp));
 	cpmu_cpu_leave(cpu);
-	return keep_slice(cpu, ev);
+	return cpu->unmute_due ? arm_timer(cpu, event) : keep_slice(cpu, ev);
 }
 
 /* While the ticket is good, the counter still has the event's selector. */

@@ -137,6 +137,7 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	if (unlikely(ev->mode != CPMU_MODE_SAMPLING))
 		return 0;
 	cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
+	cpmu_counter_keep_time(ev);
 	count_interrupt(ev);
 	ev->retry = 0;
 

@@ -50,6 +50,7 @@ static unsigned int max_counters;
 static struct cpumask lease_cpus;
 
 static struct cpumask to_review; /* atomic bits */
+static int in_review = -1; /* the CPU whose bit the worker has just cleared */
 static struct workqueue_struct *workqueue;
 static int hotplug_state;
 
@@ -136,9 +137,12 @@ static void review_marked(struct work_struct *work)
 
 	mutex_lock(&inventory_mutex);
 	for_each_cpu(cpu, &to_review) {
+		/* Pairs with cpmu_supply_is_pending(). */
+		smp_store_mb(in_review, cpu);
 		cpumask_clear_cpu(cpu, &to_review);
 		review_cpu(cpu);
 	}
+	WRITE_ONCE(in_review, -1);
 	mutex_unlock(&inventory_mutex);
 }
 
@@ -149,6 +153,14 @@ void cpmu_supply_review(int cpu)
 	for_each_cpu(each, cpus_of(cpu))
 		cpumask_set_cpu(each, &to_review);
 	queue_work(workqueue, &review_work);
+}
+
+bool cpmu_supply_is_pending(int cpu)
+{
+	if (cpumask_test_cpu(cpu, &to_review))
+		return true;
+	smp_rmb(); /* pairs with review_marked() */
+	return READ_ONCE(in_review) == cpu;
 }
 
 static void review_all(struct work_struct *work)

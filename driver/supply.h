@@ -20,6 +20,9 @@ void cpmu_supply_release(const struct cpmu_claim *claim, int cpu);
 /* Has the worker look at @cpu's leases. From any context but an NMI or add(). */
 void cpmu_supply_review(int cpu);
 
+/* Whether it has yet to finish doing so. From any context. */
+bool cpmu_supply_is_pending(int cpu);
+
 struct cpmu_shape cpmu_supply_shape(int cpu);
 unsigned int cpmu_supply_capacity(int cpu);
 

@@ -37,6 +37,7 @@ struct cpmu_group {
 	u8 role;
 	/* On its CPU all the time, unlike a task's or a cgroup's group. */
 	bool resident;
+	bool patient; /* waits even if it is fixed, as more counters are coming */
 
 	/* The scheduler's. What is kept while the group is away is its place. */
 	bool known; /* has a place; clear it for a fresh start */
@@ -71,6 +72,17 @@ static inline void cpmu_room_add(struct cpmu_room *room, enum cpmu_kind kind)
 {
 	if (room->of[kind] <= CPMU_MAX_COUNTERS)
 		room->of[kind]++;
+}
+
+/* If so, it would be too small once members had left. */
+static inline bool cpmu_room_overflowed(const struct cpmu_room *room)
+{
+	int kind;
+
+	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
+		if (room->of[kind] > CPMU_MAX_COUNTERS)
+			return true;
+	return false;
 }
 
 /* Only a group that is in no scheduler may be emptied or joined. */

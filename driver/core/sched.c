@@ -297,7 +297,8 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 	bool fixed = group->role == CPMU_ROLE_FIXED;
 
 	cpmu_sched_close_gaps(sched);
-	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS))
+	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS) ||
+	    cpmu_room_overflowed(&group->need))
 		return -EAGAIN;
 
 	if (!group->known)
@@ -305,7 +306,7 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 	if (!group->members->next && group->members->kind == CPMU_KIND_CYCLES)
 		sched->lone_cycles = true;
 	group->on = find_room(sched, group);
-	if (fixed && !group->on)
+	if (fixed && !group->on && !group->patient)
 		return -EAGAIN;
 
 	/* It is owed a turn if it was when it left, or if it is new and waits. */

@@ -43,8 +43,10 @@ static inline u64 cpmu_times_settle(struct cpmu_times *times, u64 now,
 	if (is_on)
 		cpmu_times_go_off(times, now);
 	on = times->on;
-	times->on = 0;
 	times->settled = now;
+
+	/* What lies after @now belongs to the next window. */
+	times->on = on > window ? on - window : 0;
 	return on < window ? window - on : 0;
 }
 
