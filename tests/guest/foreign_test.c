@@ -2,6 +2,7 @@
 // guest: icount
 /* A tool that writes a counter's selector behind the kernel's back. */
 #include "lib/guest.h"
+#include "lib/sampler.h"
 
 #define TURNS 1000000
 #define BILLION 1000000000
@@ -74,4 +75,29 @@ TEST(a_foreign_selector_is_noticed_by_a_rotation)
 	for (int i = 0; i < 2; i++)
 		check_near(scaled_count(event_read(fds[i])),
 			   2 * TURNS * SPIN_INSTRUCTIONS, TURNS / 2);
+}
+
+TEST(a_cleared_enable_bit_is_foreign_too)
+{
+	int ours = open_self(OURS, "instructions");
+
+	if (ON_ARM)
+		skip("the selector has none");
+	event_enable(ours);
+	overwrite_selector(1ULL << 22);
+	check(event_read(ours).running < event_read(ours).enabled - TURNS);
+}
+
+TEST(what_samples_have_credited_keeps_its_time)
+{
+	struct sampler sampler = sampler_open(sampler_attr(TURNS / 10), -1, 0,
+					      -1);
+	struct sampler_reading reading;
+
+	event_enable(sampler.fd);
+	spin(10 * TURNS);
+	overwrite_selector(OTHER_EVENT);
+	reading = sampler_read(&sampler);
+	check(reading.running < reading.enabled);
+	check_near(reading.running, reading.count, reading.count / 10);
 }

@@ -339,6 +339,34 @@ static void a_new_threads_first_hand_is_uniform(void **state)
 		assert_in_range(turns[i], 2500 - 150, 2500 + 150);
 }
 
+/* Opens that race can make one. Its need would be too small once some had left. */
+static void a_group_too_large_to_count_is_refused(void **state)
+{
+	struct cpmu_member members[CPMU_MAX_COUNTERS + 8] = {};
+	struct cpmu_group group = {};
+
+	set_up(fixture, "ggggg", 1);
+	for (int i = 0; i < CPMU_MAX_COUNTERS + 8; i++)
+		cpmu_group_join(&group, &members[i]);
+	assert_int_equal(cpmu_sched_add(sched, &group), -EAGAIN);
+	check_invariants(fixture);
+}
+
+static void a_patient_fixed_group_waits_for_its_counter(void **state)
+{
+	struct test_group *pinned;
+
+	set_up(fixture, "g", 1);
+	pinned = make(fixture, "gg", FIXED);
+	assert_int_equal(enter(fixture, pinned), -EAGAIN);
+	pinned->group.patient = true;
+	assert_int_equal(enter(fixture, pinned), 0);
+	assert_false(pinned->group.on);
+	cpmu_sched_add_counter(sched, 1, CPMU_KIND_GENERAL);
+	assert_true(pinned->group.on);
+	check_invariants(fixture);
+}
+
 static void groups_past_the_limit_are_refused(void **state)
 {
 	struct test_group *away, *excess;
@@ -384,6 +412,8 @@ int main(void)
 		cmocka_unit_test(residents_lend_their_counters_to_a_visitor),
 		cmocka_unit_test(a_leaving_task_is_given_no_counter),
 		cmocka_unit_test(a_new_threads_first_hand_is_uniform),
+		cmocka_unit_test(a_group_too_large_to_count_is_refused),
+		cmocka_unit_test(a_patient_fixed_group_waits_for_its_counter),
 		cmocka_unit_test(groups_past_the_limit_are_refused),
 	};
 

@@ -41,7 +41,7 @@ static void a_turn_may_end_after_the_cores_reading(void **state)
 	cpmu_times_go_on(&times, 0);
 	cpmu_times_go_off(&times, 1100);
 	assert_int_equal(cpmu_times_settle(&times, 1000, false), 0);
-	assert_int_equal(cpmu_times_settle(&times, 2000, false), 1000);
+	assert_int_equal(cpmu_times_settle(&times, 2000, false), 900);
 }
 
 /* With no lag the time is exact. With lag, it is wrong by no more than that. */
