@@ -55,6 +55,7 @@ static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 {
 	struct perf_event_pmu_context *epc;
 	bool uses = false;
+	int expected;
 
 	raw_spin_lock_irq(&ctx->lock);
 	list_for_each_entry(epc, &ctx->pmu_ctx_list, pmu_ctx_entry) {
@@ -62,8 +63,8 @@ static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 			continue;
 
 		/* A CPU's may also have a reference from the PMU itself. */
-		uses = !except || epc != except->pmu_ctx || epc->nr_events ||
-		       atomic_read(&epc->refcount) > 1 + !ctx->task;
+		expected = !ctx->task + (except && except->pmu_ctx == epc);
+		uses = epc->nr_events || atomic_read(&epc->refcount) > expected;
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return uses;

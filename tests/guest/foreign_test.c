@@ -80,12 +80,14 @@ TEST(a_foreign_selector_is_noticed_by_a_rotation)
 TEST(a_cleared_enable_bit_is_foreign_too)
 {
 	int ours = open_self(OURS, "instructions");
+	struct reading reading;
 
 	if (ON_ARM)
 		skip("the selector has none");
 	event_enable(ours);
 	overwrite_selector(1ULL << 22);
-	check(event_read(ours).running < event_read(ours).enabled - TURNS);
+	reading = event_read(ours);
+	check_range(reading.enabled - reading.running, TURNS, reading.enabled);
 }
 
 TEST(what_samples_have_credited_keeps_its_time)
