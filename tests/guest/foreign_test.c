@@ -87,7 +87,8 @@ TEST(a_cleared_enable_bit_is_foreign_too)
 	event_enable(ours);
 	overwrite_selector(1ULL << 22);
 	reading = event_read(ours);
-	check_range(reading.enabled - reading.running, TURNS, reading.enabled);
+	check(reading.running < reading.enabled);
+	check_near(reading.count, reading.running, TURNS / 10);
 }
 
 TEST(what_samples_have_credited_keeps_its_time)
