@@ -25,11 +25,6 @@ static const struct residual states[] = {
 	{ .state = "pending", .left = PERIOD / 2 },
 };
 
-static void run_for(uint64_t instructions)
-{
-	straight(instructions / STRAIGHT_INSTRUCTIONS);
-}
-
 static struct sampler start_sampler(struct perf_event_attr attr, pid_t tid)
 {
 	attr.disabled = 0;

@@ -17,11 +17,6 @@
 #define LONG_PERIOD (3 * MS)
 #define PERIOD 100000
 
-static void run_for(uint64_t instructions)
-{
-	straight(instructions / STRAIGHT_INSTRUCTIONS);
-}
-
 static struct sampler sample_self(uint64_t period)
 {
 	return sampler_open(sampler_attr(period), 0, -1, -1);

@@ -13,11 +13,6 @@
 #define GREEDY_PERIOD 10000 /* ten times that */
 #define MODEST_PERIOD 400000
 
-static void run_for(uint64_t instructions)
-{
-	straight(instructions / STRAIGHT_INSTRUCTIONS);
-}
-
 static void limit_rate(int rate)
 {
 	/* The rate cannot be written while this is 0. */

@@ -4,6 +4,7 @@
 #define TESTS_GUEST_SAMPLER_H
 
 #include "event.h"
+#include "loops.h"
 
 struct sampler {
 	int fd;
@@ -45,5 +46,11 @@ uint64_t check_every_period_sampled(struct sampler *sampler, uint64_t period);
 
 /* Opens a group that needs every counter, so that it rotates with all others. */
 int open_rival(pid_t pid, int cpu);
+
+/* Unlike emu_retire(), this takes time. */
+static inline void run_for(uint64_t instructions)
+{
+	straight(instructions / STRAIGHT_INSTRUCTIONS);
+}
 
 #endif
