@@ -91,8 +91,9 @@ test_ten_events_rotate_among_themselves() {
 
 test_threads_keep_their_shares_under_rotation() {
 	hide_kernel_symbols
-	BESIDE=rival
-	record -e $INSTRUCTIONS -c 400000 turns 400 400000
+	set_parameter max_counters 1
+	record -e $INSTRUCTIONS,custom_pmu/instructions,name=other,period=1000000000/u \
+		-c 400000 turns 400 400000
 	script -F comm
 	check_near "major's samples" "$(lines_with major)" 150 20
 	check_near "minor's samples" "$(lines_with minor)" 50 10
