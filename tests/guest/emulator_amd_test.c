@@ -9,7 +9,6 @@
 
 #include <x86intrin.h>
 
-/* The watchdog has counter 0. */
 #define EVEN 2
 #define ODD 3
 
@@ -20,6 +19,14 @@
 #define FLOPS 0xff03
 #define MERGE 0xf000000ffULL
 #define WRAP (1ULL << 48)
+
+/* An earlier test may have moved it, and it starts anew on counter 0. */
+static void move_watchdog_aside(void)
+{
+	must(try_write(SYSCTL "nmi_watchdog", "0"));
+	must(try_write(SYSCTL "nmi_watchdog", "1"));
+	check_eq(emu_enabled_counters(), 1);
+}
 
 static void fused_multiply_add(uint64_t times)
 {
@@ -39,8 +46,10 @@ static uint64_t count_from(uint64_t value, uint64_t selector)
 
 TEST(host_or_guest_alone_counts_nothing_without_svm)
 {
-	uint64_t plain = count_from(0, FLOPS);
+	uint64_t plain;
 
+	move_watchdog_aside();
+	plain = count_from(0, FLOPS);
 	check(plain > 0);
 	check_eq(count_from(0, FLOPS | HOST_ONLY), 0);
 	check_eq(count_from(0, FLOPS | GUEST_ONLY), 0);
@@ -49,6 +58,7 @@ TEST(host_or_guest_alone_counts_nothing_without_svm)
 
 TEST(a_lone_counter_adds_at_most_15)
 {
+	move_watchdog_aside();
 	emu_set_selector(ODD, 0);
 	check_eq(count_from(0, FLOPS), 1500);
 }
@@ -57,6 +67,7 @@ TEST(a_pair_has_64_bits)
 {
 	uint64_t low, whole;
 
+	move_watchdog_aside();
 	tweak("/sys/bus/event_source/devices/cpu/rdpmc", "2");
 	emu_set_counter_value(ODD, 5);
 	emu_set_selector(ODD, MERGE | EN);
