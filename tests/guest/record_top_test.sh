@@ -9,8 +9,8 @@
 # shellcheck source=tests/guest/lib/record.sh
 . record.sh
 
+# The kernel's symbols stay: without them, top stalls at a sample that skids there.
 start_workload() {
-	hide_kernel_symbols
 	shares 20 250 &
 	workload=$!
 	at_end "kill $workload"
@@ -20,14 +20,10 @@ start_workload() {
 check_top() {
 	rm -f keys
 	mkfifo keys
-	: >screen
 	$BESIDE perf top --stdio -d 1 -E 10 --sort symbol \
 		-e $INSTRUCTIONS "$@" <keys >screen 2>log &
 	exec 4>keys
-	for _ in 1 2 3 4 5 6 7 8 9 10; do
-		sleep 0.5
-		! grep -q light screen || break
-	done
+	sleep 5
 	printf qq >&4
 	exec 4>&-
 	wait $! || fail "failed: perf top $*: $(cat log screen)"
