@@ -45,7 +45,8 @@ static inline bool cpmu_context_would_be_ours(struct task_struct *task)
 static inline struct perf_event_context *
 cpmu_task_context(struct task_struct *task)
 {
-	return rcu_dereference(task->perf_event_ctxp);
+	/* The kernel frees it by RCU, but does not annotate it. */
+	return READ_ONCE(task->perf_event_ctxp);
 }
 
 /* Whether @ctx would go on calling @pmu once the detached event @except is freed. */
