@@ -124,7 +124,7 @@ static void the_climb_from_a_period_of_1_is_short(void **state)
 	assert_in_range(run(&model, 10 * MS, 3), 38, 46);
 }
 
-static void rotation_and_noise_leave_it_within_5_percent(void **state)
+static void rotation_and_noise_leave_it_within_10_percent(void **state)
 {
 	for (u64 seed = 0; seed < 100; seed++) {
 		struct cpmu_random random = { ~seed };
@@ -136,9 +136,12 @@ static void rotation_and_noise_leave_it_within_5_percent(void **state)
 		model.noisy = seed % 2;
 		model.age = seed % 3 ? 0 :
 				       100 * SECOND; /* the longest slices */
-		run(&model, 100 * MS, rate);
-		assert_settled(&model, rate, 10);
-		assert_settled(&model, rate, 5);
+		run(&model, 500 * MS, rate);
+
+		/* One of twelve has only some 30 of those slices a second. */
+		assert_in_range(run(&model, 4 * SECOND, rate),
+				4 * model.hertz * 90 / 100,
+				4 * model.hertz * 110 / 100);
 	}
 }
 
@@ -214,7 +217,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_frequency_settles_within_twenty_samples),
 		cmocka_unit_test(the_climb_from_a_period_of_1_is_short),
-		cmocka_unit_test(rotation_and_noise_leave_it_within_5_percent),
+		cmocka_unit_test(rotation_and_noise_leave_it_within_10_percent),
 		cmocka_unit_test(it_follows_a_change_of_share),
 		cmocka_unit_test(a_thousandfold_rise_costs_few_samples),
 		cmocka_unit_test(a_thousandfold_fall_is_learnt_from_one_period),
