@@ -156,13 +156,13 @@ static void check_samples(struct sampler *sampler)
 	check_range(sampler->samples, sampler->gaps ? 0 : periods - 1, periods);
 }
 
-/* The parameters may leave us no counter for a while. */
+/* The parameters, or others' pairs, may leave us no counter for a while. */
 static int open_patiently(struct perf_event_attr attr)
 {
 	int fd;
 
 	attr.disabled = 0;
-	while ((fd = try_open(attr, 0, -1, -1)) == -EBUSY) {
+	while ((fd = try_open(attr, 0, -1, -1)) == -EBUSY || fd == -EINVAL) {
 		if (board->stop)
 			_exit(EXIT_SUCCESS);
 		sleep_ms(10);
