@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The scenarios that need a debug kernel's fault injection and kmemleak. */
-#include <sys/mman.h>
-#include <sys/wait.h>
+#include <sys/klog.h>
 
 #include "stress.h"
 
 #define DEBUGFS "/sys/kernel/debug/"
 #define KMEMLEAK DEBUGFS "kmemleak"
 #define KMEMLEAK_MIN_AGE_S 5
+#define SYSLOG_ACTION_CLEAR 5
 #define TURNS 100000
 
 /* Where modules go. The debug kernels have no module but ours. */
@@ -77,8 +77,11 @@ static void select_injector(const char *name)
 	set_knob("ignore-gfp-wait", "N");
 	set_knob("require-start", MODULES_START);
 	set_knob("require-end", MODULES_END);
-	/* Hundreds of event files, which all fail in the same way */
-	spare("sysfs_add_file_mode_ns");
+	/*
+	 * Hundreds of event files would all fail in the same way, and the slab
+	 * allocator leaks a cache's name when its directory does.
+	 */
+	spare("__kernfs_new_node");
 	set_knob("probability", "100");
 }
 
@@ -203,11 +206,33 @@ static long fail_each_allocation(const char *name, bool (*operation)(void))
 	return failures;
 }
 
+/*
+ * The kernel reports two kinds of failed allocation with a stack trace, which on
+ * the console would fail the run. So the log is judged here instead.
+ */
+static void divert_log(void)
+{
+	must(klogctl(SYSLOG_ACTION_CLEAR, NULL, 0));
+	tweak(SYSCTL "printk", "1");
+}
+
+static void check_diverted_log(void)
+{
+	int traces = count_log_lines(ON_ARM ? "Call trace:" : "Call Trace:");
+	int expected = count_log_lines("alloc_cpumask_var: failed!") +
+		       count_log_lines("(custom_pmu_event) failed with error");
+
+	if (traces != expected)
+		must(system("dmesg"));
+	check_eq(traces, expected);
+}
+
 void stress_allocations(void)
 {
 	if (access(DEBUGFS "failslab", F_OK))
 		skip("the kernel has no fault injection");
 	begin_scenario();
+	divert_log();
 	select_injector("failslab");
 
 	check(fail_each_allocation("counting", use_group) > 0);
@@ -220,6 +245,7 @@ void stress_allocations(void)
 	check_eq(try_load(), 0);
 	set_knob("probability", "0");
 	end_scenario();
+	check_diverted_log();
 }
 
 /* Unloaded, the module no longer points at what it has forgotten to free. */
