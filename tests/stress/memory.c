@@ -60,6 +60,8 @@ static void spare(const char *function)
 	check(symbols);
 	while (fscanf(symbols, "%16s %*c %511s", address + 2, name) == 2 &&
 	       !found) {
+		/* The compiler may have added a suffix. */
+		name[strcspn(name, ".")] = '\0';
 		found = !strcmp(name, function);
 		if (found)
 			set_knob("reject-start", address);
