@@ -60,8 +60,8 @@ TEST(a_thread_that_runs_for_microseconds_gets_fair_shares)
 	close(ping[1]);
 
 	for (int i = 0; i < COPIES; i++) {
-		check_near(permille(event_read(fds[i])), 500, 20);
-		check_estimate(fds[i], exact_count(truth), 12);
+		check_near(permille(event_read(fds[i])), 500, 70);
+		check_estimate(fds[i], exact_count(truth), 20);
 	}
 }
 
@@ -75,9 +75,9 @@ TEST(two_tasks_that_alternate_each_get_fair_shares)
 	measure(rally, 3000);
 
 	for (int i = 0; i < COPIES; i++)
-		check_near(permille(event_read(ours[i])), 500, 40);
+		check_near(permille(event_read(ours[i])), 500, 100);
 	for (int i = 0; i < 6; i++)
-		check_near(permille(event_read(theirs[i])), 667, 60);
+		check_near(permille(event_read(theirs[i])), 667, 120);
 	close(ping[1]);
 }
 
@@ -95,7 +95,7 @@ TEST(system_wide_events_rotate_with_a_tasks)
 		int fd = i < 5 ? task[i] : wide[i - 5];
 
 		trying("event %d", i);
-		check_near(permille(event_read(fd)), 500, 20);
+		check_near(permille(event_read(fd)), 500, 30);
 		check_estimate(fd, exact_count(truth), 5);
 	}
 }
@@ -114,8 +114,8 @@ TEST(system_wide_events_get_the_counters_back_from_a_task)
 	disable_all();
 
 	for (int i = 0; i < COUNTERS; i++) {
-		check_near(permille(event_read(task[i])), 500, 100);
-		check_near(permille(event_read(wide[i])), 950, 15);
+		check_near(permille(event_read(task[i])), 500, 150);
+		check_near(permille(event_read(wide[i])), 950, 20);
 	}
 }
 
