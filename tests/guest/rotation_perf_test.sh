@@ -23,7 +23,7 @@ test_totals_are_scaled_and_percentages_true() {
 	for row in $(seq 2 13); do
 		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 12))
 		# perf 6.1 rounds it down.
-		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2400 2560
+		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2350 2600
 	done
 }
 

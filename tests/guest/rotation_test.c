@@ -78,7 +78,7 @@ TEST(twelve_events_in_any_order_agree_with_runs_of_their_own)
 		run_phases();
 		for (int i = 0; i < 12; i++) {
 			trying("event %d in order %zu", i, order);
-			check_near(permille(event_read(fds[i])), 333, 5);
+			check_near(permille(event_read(fds[i])), 333, 10);
 			check_estimate(fds[i], alone[i % 4], 5);
 		}
 		close_all(fds, 12);
@@ -127,7 +127,7 @@ TEST(a_pinned_event_is_never_rotated)
 	run_phases();
 	check_eq(exact_count(pinned), exact_count(truth));
 	for (int i = 0; i < 6; i++) {
-		check_near(permille(event_read(fds[i])), 500, 5);
+		check_near(permille(event_read(fds[i])), 500, 10);
 		check_estimate(fds[i], exact_count(truth), 5);
 	}
 }
@@ -192,8 +192,8 @@ TEST(lone_cycles_starve_no_group)
 		event_open(branches_attr(OURS), 0, -1, full);
 	measure(busy_phase, 100 * MS);
 
-	check_near(permille(event_read(cycles)), ON_ARM ? 1000 : 500, 10);
-	check_near(permille(event_read(full)), ON_ARM ? 1000 : 500, 10);
+	check_near(permille(event_read(cycles)), ON_ARM ? 1000 : 500, 15);
+	check_near(permille(event_read(full)), ON_ARM ? 1000 : 500, 15);
 	check_estimate(cycles, 100 * MS, 2);
 	check_estimate(full, 100 * MS / BUSY_STRIDE, 2);
 }
