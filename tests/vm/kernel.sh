@@ -85,7 +85,7 @@ with_toolchain() {
 		"${@:2}"
 		return
 	fi
-	root=$CACHE/toolchains/$release
+	root=$CACHE/toolchains/$release-$(declare -f toolchain_fetch | digest)
 	cached "$root" toolchain_fetch "$release"
 	bwrap --ro-bind "$root/usr" /usr --symlink usr/bin /bin \
 		--symlink usr/lib /lib --symlink usr/lib64 /lib64 \
@@ -95,10 +95,11 @@ with_toolchain() {
 		--die-with-parent "${@:2}"
 }
 
+# The compiler for the host's own architecture runs the plain "as" of binutils.
 toolchain_fetch() {
 	say "fetching the compilers of $1"
-	apt_unpack_root "$1" "$HOST_ARCH" . bash coreutils dash diffutils \
-		findutils gcc-14-aarch64-linux-gnu gcc-14-x86-64-linux-gnu grep \
-		libelf1t64 make mawk sed
+	apt_unpack_root "$1" "$HOST_ARCH" . bash binutils coreutils dash \
+		diffutils findutils gcc-14-aarch64-linux-gnu \
+		gcc-14-x86-64-linux-gnu grep libelf1t64 make mawk sed
 	ln -s mawk usr/bin/awk
 }
