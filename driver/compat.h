@@ -28,11 +28,17 @@ cpmu_task_context(struct task_struct *task)
 	return rcu_dereference(task->perf_event_ctxp[perf_hw_context]);
 }
 
+/* So it does, until its task next runs, if an exec() raced with our open. */
 static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 				     const struct pmu *pmu,
 				     const struct perf_event *except)
 {
-	return false;
+	return READ_ONCE(ctx->pmu) == pmu;
+}
+
+/* The core's rotation timer is the kernel PMU's, and stays. */
+static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
+{
 }
 #else
 #define CPMU_CAP_SHARED_CONTEXT 0
@@ -69,6 +75,17 @@ static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return uses;
+}
+
+/* Later kernels, stable ones too, keep a pointer where the context used to be. */
+static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
+{
+	void *slot = per_cpu_ptr(pmu->cpu_pmu_context, cpu);
+	struct perf_cpu_pmu_context *cpc = slot;
+
+	if (sizeof(*pmu->cpu_pmu_context) == sizeof(cpc))
+		cpc = *(struct perf_cpu_pmu_context **)slot;
+	hrtimer_cancel(&cpc->hrtimer);
 }
 #endif
 
@@ -194,7 +211,7 @@ static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
 /*
  * The core starts a cgroup's clock along with the CPU's context. Our leases keep
  * that running, so it forgets to for the CPU's first cgroup event, which would
- * gain all the time since boot. The context's lock is held.
+ * gain all the time since the last. The context's lock is held.
  */
 static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 {
@@ -204,12 +221,14 @@ static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 	if (!event->cgrp)
 		return;
 	info = this_cpu_ptr(event->cgrp->info);
-	if (info->active)
-		return;
 #if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+	if (info->active && info->timestamp >= event->ctx->timestamp)
+		return;
 	info->timestamp = event->ctx->timestamp;
 	WRITE_ONCE(info->timeoffset, info->time - info->timestamp);
 #else
+	if (info->active && info->time.stamp >= event->ctx->time.stamp)
+		return;
 	info->time.stamp = event->ctx->time.stamp;
 	WRITE_ONCE(info->time.offset, info->time.time - info->time.stamp);
 #endif

@@ -77,7 +77,10 @@ void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	for (; member; member = member->next)
 		if (cpmu_member_event(member)->lease)
 			cpmu_member_event(member)->mode = CPMU_MODE_BLIND;
-	cpmu_cpu_ask_repair(cpu);
+
+	/* A selector that never reads back would keep the CPU in repairs. */
+	if (!cpu->repairing)
+		cpmu_cpu_ask_repair(cpu);
 }
 
 void cpmu_group_verify(struct cpmu_cpu *cpu, struct cpmu_group *group)

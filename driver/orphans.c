@@ -9,18 +9,24 @@
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 
 #include "compat.h"
 #include "orphans.h"
 
 #define RECHECK_JIFFIES (HZ / 2)
 
-/* Protects all below. Only contexts' spinlocks nest inside it. */
+/* Protects all below. Only spinlocks nest inside it. */
 static DEFINE_MUTEX(orphans_mutex);
 static unsigned int nr_open;
 static bool holding_module;
 static struct pmu *our_pmu;
-static DEFINE_PER_CPU(struct perf_event_context *, cpu_context);
+
+/*
+ * The contexts, by address, that still used our PMU after one of our events in
+ * them was closed. No task leads to a CPU's, or to that of a task that has exited.
+ */
+static DEFINE_XARRAY(watched);
 
 static void recheck(struct work_struct *work);
 static DECLARE_DELAYED_WORK(recheck_work, recheck);
@@ -31,15 +37,33 @@ static bool has_orphans(struct perf_event_context *ctx,
 	return ctx && cpmu_context_uses(ctx, our_pmu, closing);
 }
 
-/* A new task comes after its parent in the list, so a fork hides nothing. */
-static bool any_orphans(const struct perf_event *closing)
+static void watch(struct perf_event_context *ctx)
+{
+	if (!xa_store(&watched, (unsigned long)ctx / sizeof(*ctx), ctx,
+		      GFP_KERNEL | __GFP_NOFAIL))
+		refcount_inc(&ctx->refcount);
+}
+
+/* put_ctx() is not exported. Once its task has let go, a context holds nothing. */
+static void unwatch_settled(const struct perf_event *closing)
+{
+	struct perf_event_context *ctx;
+	unsigned long index;
+
+	xa_for_each(&watched, index, ctx) {
+		if (has_orphans(ctx, closing))
+			continue;
+		xa_erase(&watched, index);
+		if (refcount_dec_and_test(&ctx->refcount))
+			kfree_rcu(ctx, rcu_head);
+	}
+}
+
+/* Orphans are inherited. A new task is listed after its parent, so none hides. */
+static bool any_task_has_orphans(const struct perf_event *closing)
 {
 	struct task_struct *process, *thread;
 	bool found = false;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		found |= has_orphans(per_cpu(cpu_context, cpu), closing);
 
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
@@ -48,15 +72,30 @@ static bool any_orphans(const struct perf_event *closing)
 	return found;
 }
 
+static void review(const struct perf_event *closing)
+{
+	bool was_holding = holding_module;
+
+	unwatch_settled(closing);
+	holding_module = !nr_open &&
+			 (!xa_empty(&watched) || any_task_has_orphans(closing));
+	if (holding_module && !was_holding)
+		__module_get(THIS_MODULE);
+	if (!holding_module && was_holding)
+		module_put(THIS_MODULE);
+
+	/* At a close, the cause may be no more than another close under way. */
+	if (holding_module || !xa_empty(&watched))
+		mod_delayed_work(system_long_wq, &recheck_work,
+				 closing ? 1 : RECHECK_JIFFIES);
+	else
+		cancel_delayed_work(&recheck_work);
+}
+
 static void recheck(struct work_struct *work)
 {
 	mutex_lock(&orphans_mutex);
-	holding_module = !nr_open && any_orphans(NULL);
-	if (holding_module)
-		queue_delayed_work(system_long_wq, &recheck_work,
-				   RECHECK_JIFFIES);
-	else
-		module_put(THIS_MODULE);
+	review(NULL);
 	mutex_unlock(&orphans_mutex);
 }
 
@@ -71,14 +110,13 @@ void cpmu_orphans_closed(struct perf_event *event)
 {
 	mutex_lock(&orphans_mutex);
 	our_pmu = event->pmu;
-	if (event->ctx && !(event->attach_state & PERF_ATTACH_TASK))
-		per_cpu(cpu_context, event->cpu) = event->ctx;
-
-	if (!--nr_open && !holding_module && any_orphans(event)) {
-		__module_get(THIS_MODULE);
-		holding_module = true;
-		queue_delayed_work(system_long_wq, &recheck_work, 1);
+	if (has_orphans(event->ctx, event)) {
+		watch(event->ctx);
+		queue_delayed_work(system_long_wq, &recheck_work,
+				   RECHECK_JIFFIES);
 	}
+	if (!--nr_open)
+		review(event);
 	mutex_unlock(&orphans_mutex);
 }
 

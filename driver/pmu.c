@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The callbacks of perf's core, for all that quick.c does not serve. */
-#include <linux/delay.h>
 #include <linux/hardirq.h>
 #include <linux/module.h>
 #include <linux/sched/clock.h>
@@ -10,8 +9,6 @@
 #include "enrol.h"
 #include "pmu.h"
 #include "quick.h"
-
-static bool core_has_rotated;
 
 static void report(struct cpmu_event *companion)
 {
@@ -42,8 +39,6 @@ int cpmu_add(struct perf_event *event)
 	err = cpmu_enrol(cpu, ev, cpmu_clock_at(event, event->tstamp));
 
 	cpmu_cpu_leave(cpu);
-	if (unlikely(err))
-		WRITE_ONCE(core_has_rotated, true);
 	return err;
 }
 
@@ -167,8 +162,10 @@ int cpmu_pmu_register(const struct attribute_group **attr_groups)
 
 void cpmu_pmu_unregister(void)
 {
-	/* The core's own rotation timer stops at its next expiry, not before. */
-	if (READ_ONCE(core_has_rotated))
-		msleep(2 * cpmu_pmu.hrtimer_interval_ms);
+	int cpu;
+
+	/* The core would free its own rotation timers while they are pending. */
+	for_each_possible_cpu(cpu)
+		cpmu_cancel_core_rotation(&cpmu_pmu, cpu);
 	perf_pmu_unregister(&cpmu_pmu);
 }

@@ -41,6 +41,36 @@ TEST(a_software_member_that_outlives_its_leader_holds_the_module)
 	}
 }
 
+static void do_nothing(void)
+{
+}
+
+TEST(so_does_one_whose_task_has_exited)
+{
+	if (linux_6_1())
+		skip("its context does not point at our PMU");
+
+	for (int exits_first = 0; exits_first <= 1; exits_first++) {
+		pid_t child = fork_held(do_nothing);
+		int leader = event_open(event_attr(OURS, "cycles"), child, -1,
+					-1);
+		int orphan = event_open(event_attr(SOFTWARE, "page-faults"),
+					child, -1, leader);
+
+		trying("exit %s the close", exits_first ? "before" : "after");
+		if (!exits_first)
+			close(leader);
+		release(child);
+		reap(child);
+		if (exits_first)
+			close(leader);
+		sleep_ms(1200);
+		check_eq(module_users(), 1);
+		close(orphan);
+		wait_until(module_users() == 0);
+	}
+}
+
 TEST(a_group_that_is_closed_whole_holds_nothing)
 {
 	for (int cpu = -1; cpu <= 0; cpu++) {
@@ -78,15 +108,20 @@ TEST(a_pinned_group_survives_a_sibling_that_comes_before_its_lease)
 		   TURNS * SPIN_INSTRUCTIONS, 5000);
 }
 
-TEST(a_cgroups_first_event_gains_no_time_from_before_it)
+static int open_for_cgroup(void)
 {
 	struct perf_event_attr attr = event_attr(OURS, "instructions");
-	int cgroup = must(open("/sys/fs/cgroup", O_RDONLY)), fd;
-	struct reading reading;
+	int cgroup = must(open("/sys/fs/cgroup", O_RDONLY));
+
+	return must(syscall(SYS_perf_event_open, &attr, cgroup, 0, -1,
+			    PERF_FLAG_PID_CGROUP));
+}
+
+static void check_time_after_a_pause(int fd)
+{
+	struct reading before = event_read(fd), after;
 	uint64_t start, elapsed;
 
-	fd = must(syscall(SYS_perf_event_open, &attr, cgroup, 0, -1,
-			  PERF_FLAG_PID_CGROUP));
 	sleep_ms(100);
 	start = now_ns();
 	event_enable(fd);
@@ -94,7 +129,20 @@ TEST(a_cgroups_first_event_gains_no_time_from_before_it)
 	event_disable(fd);
 	elapsed = now_ns() - start;
 
-	reading = event_read(fd);
-	check_range(reading.enabled, elapsed / 2, elapsed + elapsed / 10);
-	check_eq(reading.running, reading.enabled);
+	after = event_read(fd);
+	check_range(after.enabled - before.enabled, elapsed / 2,
+		    elapsed + elapsed / 10);
+	check_eq(after.running, after.enabled);
+}
+
+TEST(a_cgroups_first_event_gains_no_time_from_before_it)
+{
+	int fd = open_for_cgroup();
+
+	check_time_after_a_pause(fd);
+	trying("enabled again");
+	check_time_after_a_pause(fd);
+	close(fd);
+	trying("opened again");
+	check_time_after_a_pause(open_for_cgroup());
 }
