@@ -206,12 +206,22 @@ TEST(intervals_hold_for_threads_shorter_than_a_slice)
 	check_intervals(0, -1, spawn, 80, 80);
 }
 
+static void work_briefly(void)
+{
+	busy_phase(20 * US);
+}
+
+/* In a child: disabling events one by one could give each of them a turn. */
 TEST(a_short_run_says_what_it_cannot_know)
 {
-	struct cpmu_set *set = open_set(EIGHT "," EIGHT "," EIGHT, 0, -1);
+	pid_t child = fork_held(work_briefly);
+	struct cpmu_set *set = open_set(EIGHT "," EIGHT "," EIGHT, child, -1);
 	int uncounted = 0;
 
-	measure_set(set, busy_phase, 20 * US);
+	enable_all();
+	release(child);
+	reap(child);
+	check_eq(cpmu_read(set, NULL), 0);
 	for (size_t i = 0; i < cpmu_size(set); i++) {
 		const struct cpmu_value *value = cpmu_get(set, i);
 
