@@ -13,6 +13,13 @@
 #error "custom_pmu needs Linux 6.1 or later"
 #endif
 
+/* By 7.3, hrtimer_callback_running() has moved there. */
+#ifdef __has_include
+#if __has_include("linux/hrtimer_bases.h")
+#include <linux/hrtimer_bases.h>
+#endif
+#endif
+
 /* Until 6.2 a task has one context for all hardware PMUs. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define CPMU_CAP_SHARED_CONTEXT PERF_PMU_CAP_HETEROGENEOUS_CPUS
@@ -28,12 +35,23 @@ cpmu_task_context(struct task_struct *task)
 	return rcu_dereference(task->perf_event_ctxp[perf_hw_context]);
 }
 
-/* So it does, until its task next runs, if an exec() raced with our open. */
+/*
+ * It points at @pmu until its task next runs, if an exec() raced with our open.
+ * After an exit that lasts, and matters only while it has a holder besides us.
+ */
 static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 				     const struct pmu *pmu,
 				     const struct perf_event *except)
 {
-	return READ_ONCE(ctx->pmu) == pmu;
+	return READ_ONCE(ctx->pmu) == pmu &&
+	       (!IS_ERR(READ_ONCE(ctx->task)) ||
+		refcount_read(&ctx->refcount) > 1);
+}
+
+static inline bool
+cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
+{
+	return false;
 }
 
 /* The core's rotation timer is the kernel PMU's, and stays. */
@@ -77,14 +95,25 @@ static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 	return uses;
 }
 
+/* Some kernels' rotation leaves a running cgroup's clock behind its context's. */
+static inline bool
+cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
+{
+	struct perf_cpu_pmu_context *cpc =
+		container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc);
+
+	return !hrtimer_callback_running(&cpc->hrtimer);
+}
+
 /* Later kernels, stable ones too, keep a pointer where the context used to be. */
 static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
 {
-	void *slot = per_cpu_ptr(pmu->cpu_pmu_context, cpu);
-	struct perf_cpu_pmu_context *cpc = slot;
+	void **slot =
+		per_cpu_ptr((void *__percpu __force *)pmu->cpu_pmu_context,
+			    cpu);
+	bool embedded = sizeof(typeof(*pmu->cpu_pmu_context)) > sizeof(void *);
+	struct perf_cpu_pmu_context *cpc = embedded ? (void *)slot : *slot;
 
-	if (sizeof(*pmu->cpu_pmu_context) == sizeof(cpc))
-		cpc = *(struct perf_cpu_pmu_context **)slot;
 	hrtimer_cancel(&cpc->hrtimer);
 }
 #endif
@@ -221,6 +250,8 @@ static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 	if (!event->cgrp)
 		return;
 	info = this_cpu_ptr(event->cgrp->info);
+	if (info->active && !cpmu_cgroup_clock_may_be_stale(event))
+		return;
 #if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
 	if (info->active && info->timestamp >= event->ctx->timestamp)
 		return;

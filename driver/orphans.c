@@ -120,8 +120,11 @@ void cpmu_orphans_closed(struct perf_event *event)
 	mutex_unlock(&orphans_mutex);
 }
 
-/* The work may have dropped the last reference, and not yet returned. */
 void cpmu_orphans_exit(void)
 {
+	/* The work may have dropped the last reference, and not yet returned. */
 	cancel_delayed_work_sync(&recheck_work);
+
+	/* On 6.1 the callback that frees a context reads its PMU. */
+	rcu_barrier();
 }
