@@ -22,14 +22,19 @@ static void multiply_and_add(uint64_t turns)
 				 : "xmm0");
 }
 
-static int open_flops(int leader)
+static int open_flops(uint64_t config, int leader)
 {
-	return event_open(raw_attr(OURS, ALL_FLOPS), 0, -1, leader);
+	int fd = event_open(raw_attr(OURS, config), 0, -1, leader);
+
+	/* A sibling cannot wait for the worker that leases its pair. */
+	if (leader >= 0)
+		sleep_ms(20);
+	return fd;
 }
 
 TEST(flops_have_an_even_counter_and_merge_beside_it)
 {
-	int fd = open_flops(-1), counter;
+	int fd = open_flops(ALL_FLOPS, -1), counter;
 
 	event_enable(fd);
 	multiply_and_add(TURNS);
@@ -42,7 +47,7 @@ TEST(flops_have_an_even_counter_and_merge_beside_it)
 TEST(flops_count_in_a_group)
 {
 	int leader = open_self(OURS, "instructions");
-	int flops = open_flops(leader);
+	int flops = open_flops(ALL_FLOPS, leader);
 	int stock = open_self(STOCK, "instructions");
 
 	measure(multiply_and_add, TURNS);
@@ -56,7 +61,7 @@ TEST(flops_count_beside_events_that_rotate)
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		others[i] = open_self(OURS, "instructions");
-	flops = open_flops(-1);
+	flops = open_flops(ALL_FLOPS, -1);
 	measure(multiply_and_add, 10 * TURNS);
 	check_eq(exact_count(flops), 10 * TURNS * FLOPS_A_TURN);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
@@ -71,8 +76,8 @@ TEST(flops_are_refused_if_a_group_would_starve)
 
 TEST(two_flops_events_keep_their_masks)
 {
-	int all = open_flops(-1);
-	int divisions = event_open(raw_attr(OURS, 0x0403), 0, -1, all);
+	int all = open_flops(ALL_FLOPS, -1);
+	int divisions = open_flops(0x0403, all);
 
 	measure(multiply_and_add, TURNS);
 	check_eq(exact_count(all), TURNS * FLOPS_A_TURN);
@@ -87,7 +92,7 @@ TEST(without_room_for_a_pair_flops_are_refused)
 
 TEST(merge_is_not_left_behind)
 {
-	int fd = open_flops(-1), group;
+	int fd = open_flops(ALL_FLOPS, -1), group;
 
 	measure(multiply_and_add, TURNS);
 	close(fd);
