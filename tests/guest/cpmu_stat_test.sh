@@ -139,8 +139,9 @@ test_full_group_is_told_who_holds_the_counters() {
 test_no_free_counter() {
 	local free=6
 
+	# Raw, because perf 7.3 would open a generic name on our PMU as well.
 	on_arm || free=5
-	check_status 125 perf stat -a -o /dev/null -e "$(copies $free branches:D)" \
+	check_status 125 perf stat -a -o /dev/null -e "$(copies $free r8:D)" \
 		cpmu stat -e instructions true
 	check_grep "no counter is free.*other users of the kernel's PMU.* $free" output
 }
