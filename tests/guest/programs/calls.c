@@ -4,6 +4,7 @@
  * A unit of work is 20,000 instructions.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <sys/wait.h>
 
@@ -133,6 +134,29 @@ static void run_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+static void *urgent_thread(void *unused)
+{
+	const struct sched_param urgent = { .sched_priority = 1 };
+
+	must(sched_setscheduler(0, SCHED_FIFO, &urgent));
+	for (int i = 0; i < 500; i++) {
+		usleep(20 + i % 37);
+		work();
+	}
+	return NULL;
+}
+
+/* One thread wakes at all points of the other's calls, and of their probes. */
+static void run_interrupted(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, urgent_thread, NULL);
+	for (int i = 0; i < 1500; i++)
+		work();
+	pthread_join(thread, NULL);
+}
+
 static void *orphan_thread(void *first)
 {
 	pthread_join((pthread_t)first, NULL);
@@ -252,6 +276,7 @@ static const struct {
 } scenarios[] = {
 	{ "plain", run_plain },
 	{ "threads", run_threads },
+	{ "interrupted", run_interrupted },
 	{ "orphan", run_orphan },
 	{ "shapes", run_shapes },
 	{ "deep", run_deep },

@@ -55,10 +55,26 @@ struct {
 	__type(value, struct tally);
 } tallies SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} no_programs SEC(".maps");
+
 bool follow_children SEC(".data.follow");
 struct mishaps mishaps SEC(".data.mishaps");
 
 static struct thread new_thread;
+
+/*
+ * Linux 7.3 gives a probe one stack for each CPU, although another thread's probe
+ * can preempt it. A program with a tail call, even to nothing, keeps its thread's.
+ */
+static __always_inline void keep_own_stack(struct pt_regs *regs)
+{
+	bpf_tail_call(regs, &no_programs, 0);
+}
 
 /* Threads that were there before us go by the mark of their process. */
 static __always_inline __u32 *find_mark(struct task_struct *task)
@@ -214,6 +230,7 @@ int on_entry(struct pt_regs *regs)
 	struct tally *tally = bpf_map_lookup_elem(&tallies, &function);
 	struct thread *thread = find_thread(task);
 
+	keep_own_stack(regs);
 	if (!tally)
 		return 0;
 	if (!thread) {
@@ -240,6 +257,7 @@ int on_return(struct pt_regs *regs)
 	if (!thread)
 		return 0;
 	read_own_counters(thread, &now);
+	keep_own_stack(regs);
 
 	if (!has_link_register(regs))
 		stack -= sizeof(__u64); /* the return address has been popped */
