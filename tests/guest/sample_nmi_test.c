@@ -74,7 +74,8 @@ static void sample_and_unload(void)
 
 TEST(sampling_rotating_and_unloading_leave_no_stray_nmi)
 {
-	static const int skids[] = { 0, 40, 5000 };
+	/* With PerfMonV2 the kernel warns of an NMI that is over 50 us late. */
+	const int skids[] = { 0, 40, cpu_is("EPYC-Genoa") ? 500 : 5000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(skids); i++) {
 		trying("a skid of %d", skids[i]);
