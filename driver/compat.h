@@ -190,6 +190,17 @@ static inline bool cpmu_pmu_is_paused(const struct perf_event *event)
 #endif
 }
 
+/* The same count, for the event's own CPU. */
+static inline int *cpmu_pause_count(const struct perf_event *event)
+{
+#ifdef CPMU_HAVE_PMU_DISABLE_COUNT
+	return per_cpu_ptr(event->pmu->pmu_disable_count, event->cpu);
+#else
+	return &container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)
+			->pmu_disable_count;
+#endif
+}
+
 /* The clock that an event goes by: its cgroup's on this CPU, or its context's. */
 struct cpmu_clock {
 	u64 time;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/err.h>
+#include <linux/smp.h>
 
 #include "lease.h"
 
@@ -86,8 +87,31 @@ static int find_lender(struct cpmu_lender *lender, int cpu)
 	/* The driver is built in, and a CPU's context is never freed. */
 	lender->ctx = scout->ctx;
 	lender->pmu = scout->pmu;
+	lender->pause_count = cpmu_pause_count(scout);
 	perf_event_release_kernel(scout);
 	return 0;
+}
+
+/* The core pauses a PMU only with interrupts off, so this should see no pause. */
+static void look_for_pause(void *info)
+{
+	struct cpmu_lender *lender = info;
+
+	lender->stuck = *lender->pause_count;
+}
+
+/* A cgroup switch forgets to end its pause if a pinned event fails in it. */
+static bool is_stuck(struct cpmu_lender *lender, int cpu)
+{
+	bool was_stuck = lender->stuck;
+
+	lender->stuck = false;
+	if (READ_ONCE(*lender->pause_count))
+		smp_call_function_single(cpu, look_for_pause, lender, true);
+	if (lender->stuck && !was_stuck)
+		pr_notice("CPU%d cannot count: the kernel left its PMU paused\n",
+			  cpu);
+	return lender->stuck;
 }
 
 /*
@@ -103,6 +127,8 @@ int cpmu_lease_survey(struct cpmu_lender *lender, int cpu,
 
 	if (err)
 		return err;
+	if (is_stuck(lender, cpu))
+		return -EBUSY;
 
 	*others = (struct cpmu_footprint){};
 	raw_spin_lock_irq(&lender->ctx->lock);

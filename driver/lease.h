@@ -45,6 +45,8 @@ struct cpmu_alarm {
 struct cpmu_lender {
 	struct perf_event_context *ctx;
 	struct pmu *pmu;
+	const int *pause_count;
+	bool stuck;
 };
 
 int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,

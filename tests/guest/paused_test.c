@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// guest: arm64 icount append=alone
+// guest-all: amd64 6.12 icount append=alone
+/*
+ * A fault of the kernel's stops a CPU's PMU until reboot (docs/limits.md). The
+ * boot argument only keeps other tests out of this guest.
+ */
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/guest.h"
+
+#define TURNS 100000
+#define CGROUP "/sys/fs/cgroup/paused"
+
+/* A pinned event of a cgroup finds no counter when the CPU enters that cgroup. */
+static void provoke_the_fault(void)
+{
+	struct perf_event_attr attr = event_attr(STOCK, "instructions");
+	int hogs[6], cgroup;
+
+	must(mkdir(CGROUP, 0755));
+	cgroup = must(open(CGROUP, O_RDONLY));
+	attr.disabled = 0;
+	attr.pinned = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
+		hogs[i] = event_open(attr, -1, 0, -1);
+	must(syscall(SYS_perf_event_open, &attr, cgroup, 0, -1,
+		     PERF_FLAG_PID_CGROUP));
+	check_eq(try_write(CGROUP "/cgroup.procs", "0"), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
+		close(hogs[i]);
+}
+
+static bool the_kernels_pmu_counts(void)
+{
+	int stock = open_self(STOCK, "instructions");
+	uint64_t count;
+
+	event_enable(stock);
+	spin(TURNS);
+	count = event_read(stock).count;
+	close(stock);
+	return count >= TURNS;
+}
+
+TEST(a_pmu_that_works_is_not_taken_for_paused)
+{
+	check(the_kernels_pmu_counts());
+	close(open_self(OURS, "instructions"));
+	wait_for_no_leases();
+	check_eq(count_log_lines("left its PMU paused"), 0);
+}
+
+TEST(a_pmu_that_the_kernel_left_paused_gives_no_silent_zero)
+{
+	provoke_the_fault();
+	if (the_kernels_pmu_counts())
+		skip("this kernel does not have the fault");
+
+	check_eq(try_open(event_attr(OURS, "instructions"), 0, -1, -1), -EBUSY);
+	check_eq(count_log_lines("left its PMU paused"), 1);
+}
