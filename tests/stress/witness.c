@@ -114,7 +114,15 @@ static bool check_stretch(int fd, int second_cpu)
 	counted = s.after.count - s.before.count;
 	running = s.after.running - s.before.running;
 	check_range(counted, 0, length);
-	check_range(s.after.running, s.before.running, s.after.enabled);
+	/* A switch can fall between the core's fetches of the two times. */
+	if (s.after.running > s.after.enabled) {
+		struct reading again = event_read(fd);
+
+		printf("# the witness had a torn reading\n");
+		check_range(again.running, s.after.running, again.enabled);
+		return false;
+	}
+	check(s.after.running >= s.before.running);
 	if (running != (int64_t)(s.after.enabled - s.before.enabled))
 		return false;
 	check_eq(counted, length);
