@@ -179,21 +179,10 @@ cpmu_hrtimer_setup(struct hrtimer *timer,
 #endif
 #endif
 
-/* Whether perf's core has paused a per-CPU event's PMU on this CPU. */
-static inline bool cpmu_pmu_is_paused(const struct perf_event *event)
-{
-#ifdef CPMU_HAVE_PMU_DISABLE_COUNT /* some stable kernels have moved it */
-	return *this_cpu_ptr(event->pmu->pmu_disable_count);
-#else
-	return container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)
-		->pmu_disable_count;
-#endif
-}
-
-/* The same count, for the event's own CPU. */
+/* How many times perf's core has paused a per-CPU event's PMU on its CPU. */
 static inline int *cpmu_pause_count(const struct perf_event *event)
 {
-#ifdef CPMU_HAVE_PMU_DISABLE_COUNT
+#ifdef CPMU_HAVE_PMU_DISABLE_COUNT /* some stable kernels have moved it */
 	return per_cpu_ptr(event->pmu->pmu_disable_count, event->cpu);
 #else
 	return &container_of(event->pmu_ctx, struct perf_cpu_pmu_context, epc)

@@ -44,7 +44,7 @@ static __always_inline bool cpmu_amd_matches(const struct perf_event *lease,
 		return false;
 
 	/* An NMI can also come while the pause is being ended. */
-	return likely(ctl & CPMU_AMD_CTL_EN) || cpmu_pmu_is_paused(lease) ||
+	return likely(ctl & CPMU_AMD_CTL_EN) || *cpmu_pause_count(lease) ||
 	       in_nmi();
 }
 
