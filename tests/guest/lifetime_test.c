@@ -2,8 +2,6 @@
 // guest: icount
 /* Members that come late or stay behind, and the first event of a cgroup. */
 #include <fcntl.h>
-#include <sched.h>
-#include <sys/syscall.h>
 
 #include "lib/guest.h"
 
@@ -87,7 +85,6 @@ TEST(a_group_that_is_closed_whole_holds_nothing)
 
 TEST(a_pinned_group_survives_a_sibling_that_comes_before_its_lease)
 {
-	const struct sched_param above_the_worker = { .sched_priority = 1 };
 	struct perf_event_attr attr = event_attr(OURS, "instructions");
 	struct reading before;
 	int leader, sibling;
@@ -97,7 +94,8 @@ TEST(a_pinned_group_survives_a_sibling_that_comes_before_its_lease)
 	leader = event_open(attr, 0, -1, -1);
 	wait_until(leases_on(0).held == 1);
 
-	must(sched_setscheduler(0, SCHED_FIFO, &above_the_worker));
+	/* Or the worker would run at once. */
+	become_real_time();
 	attr.pinned = 0;
 	sibling = event_open(attr, 0, -1, leader);
 	wait_until(leases_on(0).held == 2);
@@ -110,11 +108,8 @@ TEST(a_pinned_group_survives_a_sibling_that_comes_before_its_lease)
 
 static int open_for_cgroup(void)
 {
-	struct perf_event_attr attr = event_attr(OURS, "instructions");
-	int cgroup = must(open("/sys/fs/cgroup", O_RDONLY));
-
-	return must(syscall(SYS_perf_event_open, &attr, cgroup, 0, -1,
-			    PERF_FLAG_PID_CGROUP));
+	return open_cgroup(event_attr(OURS, "instructions"), "/sys/fs/cgroup",
+			   0);
 }
 
 static void check_time_after_a_pause(int fd)

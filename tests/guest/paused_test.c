@@ -6,7 +6,6 @@
  * boot argument only keeps other tests out of this guest.
  */
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "lib/guest.h"
 
@@ -17,16 +16,14 @@
 static void provoke_the_fault(void)
 {
 	struct perf_event_attr attr = event_attr(STOCK, "instructions");
-	int hogs[6], cgroup;
+	int hogs[6];
 
 	must(mkdir(CGROUP, 0755));
-	cgroup = must(open(CGROUP, O_RDONLY));
 	attr.disabled = 0;
 	attr.pinned = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
 		hogs[i] = event_open(attr, -1, 0, -1);
-	must(syscall(SYS_perf_event_open, &attr, cgroup, 0, -1,
-		     PERF_FLAG_PID_CGROUP));
+	open_cgroup(attr, CGROUP, 0);
 	check_eq(try_write(CGROUP "/cgroup.procs", "0"), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
 		close(hogs[i]);

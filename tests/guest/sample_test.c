@@ -4,7 +4,6 @@
 // guest-all: amd64 6.12 cpu=EPYC-Genoa|EPYC,perfctr-core=off icount
 /* Periods, frequencies and signals, on sound hardware and on faulty. */
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 
 #include "lib/guest.h"
@@ -392,7 +391,6 @@ TEST(skid_past_an_eviction_loses_no_sample)
 
 static void lose_an_interrupt(void (*look)(struct sampler *))
 {
-	const struct sched_param undisturbed = { .sched_priority = 1 };
 	struct sampler sampler = sample_self(PERIOD);
 	struct sampler_reading reading;
 	int witness = open_self(STOCK, "instructions");
@@ -401,7 +399,7 @@ static void lose_an_interrupt(void (*look)(struct sampler *))
 	open_self(OURS, "instructions");
 
 	/* A switch to a kernel thread would notice the loss before we look. */
-	must(sched_setscheduler(0, SCHED_FIFO, &undisturbed));
+	become_real_time();
 	enable_all();
 	emu_drop_interrupts(1);
 	emu_retire(3 * PERIOD + PERIOD / 2);

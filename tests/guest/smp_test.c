@@ -3,7 +3,6 @@
 // guest: arm64 6.1 cpus=2
 /* Counting across CPUs: tasks that move, CPUs, cgroups and hotplug. */
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "lib/guest.h"
 
@@ -69,28 +68,26 @@ TEST(events_of_a_cpu_count_that_cpu)
 	}
 }
 
-static int open_cgroup_event(enum pmu pmu, int cgroup, int cpu)
+static int open_cgroup_event(enum pmu pmu, int cpu)
 {
 	struct perf_event_attr attr = event_attr(pmu, "instructions");
 
 	attr.disabled = 0;
-	return must(syscall(SYS_perf_event_open, &attr, cgroup, cpu, -1,
-			    PERF_FLAG_PID_CGROUP));
+	return open_cgroup(attr, CGROUP, cpu);
 }
 
 TEST(a_cgroup_counts_its_own_tasks)
 {
 	pid_t member = fork_held(work_on_both);
-	int cgroup, fds[2][2];
+	int fds[2][2];
 	char pid[16];
 
 	must(mkdir(CGROUP, 0700));
-	cgroup = must(open(CGROUP, O_RDONLY));
 	snprintf(pid, sizeof(pid), "%d", member);
 	check_eq(try_write(CGROUP "/cgroup.procs", pid), 0);
 	for (int cpu = 0; cpu < 2; cpu++)
 		for (enum pmu pmu = OURS; pmu <= STOCK; pmu++)
-			fds[cpu][pmu] = open_cgroup_event(pmu, cgroup, cpu);
+			fds[cpu][pmu] = open_cgroup_event(pmu, cpu);
 
 	release(member);
 	work_on_both();

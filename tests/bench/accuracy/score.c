@@ -16,7 +16,6 @@
  * relative margins, and the command's CPU time in nanoseconds.
  */
 #include <math.h>
-#include <sched.h>
 #include <sys/wait.h>
 
 #include "cpmu.h"
@@ -141,11 +140,10 @@ static void take_reading(bool counts)
 /* The stub of an interval in which the command ends is left out. */
 static void follow(pid_t child, unsigned int interval)
 {
-	const struct sched_param first = { .sched_priority = 1 };
 	int status;
 
 	release(child);
-	must(sched_setscheduler(0, SCHED_FIFO, &first));
+	become_real_time();
 	while (sleep_ms(interval),
 	       !must(waitpid(child, &status, interval ? WNOHANG : 0)))
 		take_reading(true);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Instructions and register accesses, ours beside the kernel's PMU.
 // with: tests/bench/cost/workloads.c
-#include <sched.h>
 #include <sys/syscall.h>
 
 #include "workloads.h"
@@ -50,13 +49,13 @@ static long load_module(void)
 
 int main(void)
 {
-	/* The fair scheduler's own cost depends on what ran before. */
-	struct sched_param fifo = { .sched_priority = 1 };
 	struct cost four, forty, four_hundred;
 	long idle;
 
 	setlinebuf(stdout);
-	must(sched_setscheduler(0, SCHED_FIFO, &fifo));
+
+	/* The fair scheduler's own cost depends on what ran before. */
+	become_real_time();
 	bare_round_trip(); /* the first after boot takes a shorter path */
 	idle = load_module();
 

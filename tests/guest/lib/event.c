@@ -110,6 +110,16 @@ int event_open(struct perf_event_attr attr, pid_t pid, int cpu, int leader)
 	return fd;
 }
 
+int open_cgroup(struct perf_event_attr attr, const char *path, int cpu)
+{
+	int cgroup = must(open(path, O_RDONLY));
+	int fd = must(syscall(SYS_perf_event_open, &attr, cgroup, cpu, -1,
+			      PERF_FLAG_PID_CGROUP));
+
+	close(cgroup);
+	return fd;
+}
+
 int open_self(enum pmu pmu, const char *name)
 {
 	return event_open(event_attr(pmu, name), 0, -1, -1);

@@ -51,6 +51,9 @@ bool has_event(const char *name);
 int try_open(struct perf_event_attr attr, pid_t pid, int cpu, int leader);
 int event_open(struct perf_event_attr attr, pid_t pid, int cpu, int leader);
 
+/* On the tasks of the cgroup whose directory is @path, while they are on @cpu. */
+int open_cgroup(struct perf_event_attr attr, const char *path, int cpu);
+
 /* On the calling thread, alone in its group. */
 int open_self(enum pmu pmu, const char *name);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sched.h>
 #include <signal.h>
 
 #include "guest.h"
@@ -7,10 +6,9 @@
 
 static void *obey(void *argument)
 {
-	struct sched_param priority = { .sched_priority = 1 };
 	struct puppet *puppet = argument;
 
-	must(sched_setscheduler(0, SCHED_FIFO, &priority));
+	become_real_time();
 	puppet->tid = gettid();
 	for (;;) {
 		sem_post(&puppet->done);

@@ -198,6 +198,13 @@ void pin(int cpu)
 	must(sched_setaffinity(0, sizeof(set), &set));
 }
 
+void become_real_time(void)
+{
+	const struct sched_param lowest = { .sched_priority = 1 };
+
+	must(sched_setscheduler(0, SCHED_FIFO, &lowest));
+}
+
 void become_user(void)
 {
 	must(setgroups(0, NULL));

@@ -50,6 +50,9 @@ void need_cpus(int cpus);
 /* Moves the calling thread to @cpu and keeps it there. */
 void pin(int cpu);
 
+/* Until it sleeps or yields, no ordinary task preempts the calling thread. */
+void become_real_time(void);
+
 /* For good: the process is then "nobody", with no capability. */
 void become_user(void);
 

@@ -136,9 +136,7 @@ static void run_threads(void)
 
 static void *urgent_thread(void *unused)
 {
-	const struct sched_param urgent = { .sched_priority = 1 };
-
-	must(sched_setscheduler(0, SCHED_FIFO, &urgent));
+	become_real_time();
 	for (int i = 0; i < 500; i++) {
 		usleep(20 + i % 37);
 		work();

@@ -70,11 +70,8 @@ static void swarm(long count)
 
 static void hog(int cpu)
 {
-	const struct sched_param priority = { .sched_priority = 1 };
-
 	pin(cpu);
-	if (sched_setscheduler(0, SCHED_FIFO, &priority))
-		fail("sched_setscheduler: %m");
+	become_real_time();
 	prctl(PR_SET_NAME, "hog");
 	for (;;)
 		straight(MILLION);

@@ -4,7 +4,6 @@
  * INSTRUCTIONS, "major" runs three quarters and "minor" one.
  */
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
 
 #include "lib/guest.h"
@@ -34,8 +33,6 @@ static void *play(void *argument)
 
 int main(int argc, char **argv)
 {
-	struct sched_param priority = { .sched_priority = 1 };
-
 	if (argc != 3)
 		fail("usage: turns ROUNDS INSTRUCTIONS");
 	rounds = strtoull(argv[1], NULL, 10);
@@ -45,7 +42,7 @@ int main(int argc, char **argv)
 
 	/* So that nothing comes between them, and neither preempts the other. */
 	pin(0);
-	must(sched_setscheduler(0, SCHED_FIFO, &priority));
+	become_real_time();
 	for (int i = 0; i < 2; i++)
 		sem_init(&players[i].turn, 0, !i);
 	for (int i = 0; i < 2; i++)
