@@ -84,6 +84,9 @@ TEST(a_cleared_enable_bit_is_foreign_too)
 
 	if (ON_ARM)
 		skip("the selector has none");
+
+	/* On 6.1 a switch would set it again before we look (docs/limits.md). */
+	become_real_time();
 	event_enable(ours);
 	overwrite_selector(1ULL << 22);
 	reading = event_read(ours);
