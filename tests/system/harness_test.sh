@@ -19,7 +19,7 @@ failures_are_blamed_on_their_test() {
 	local paranoid=/proc/sys/kernel/perf_event_paranoid
 
 	make_test untidy "echo 0 >$paranoid; sleep 1000 & echo ok 1"
-	make_test warns 'echo ok 1; echo "<4>WARNING: CPU: 0" >/dev/kmsg'
+	make_test warns 'seq 9; echo ok 1; echo "<4>WARNING: CPU: 0" >/dev/kmsg'
 	make_test fresh "! pidof sleep && grep -x 3 $paranoid &&
 		grep -x 2 /sys/module/custom_pmu/parameters/max_counters &&
 		echo ok 1" 'module: max_counters=2'
@@ -35,6 +35,7 @@ failures_are_blamed_on_their_test() {
 		"$PWD"/{untidy,warns,fresh,exits,denies,silent,skips,short,panics,hangs}_test.sh
 	verdict ok untidy '1 passed'
 	verdict FAIL warns 'the kernel reported: .*WARNING'
+	grep -A 6 '^FAIL  warns' out | grep '^ *| .*WARNING'
 	verdict ok fresh '1 passed'
 	verdict FAIL exits 'exit status 3'
 	verdict FAIL denies '1 of its cases failed'
