@@ -73,11 +73,18 @@ cpmu_task_context(struct task_struct *task)
 	return READ_ONCE(task->perf_event_ctxp);
 }
 
+/* Later kernels, stable ones too, keep a counted pointer in its place. */
+static inline bool cpmu_cpu_context_is_embedded(const struct pmu *pmu)
+{
+	return sizeof(typeof(*pmu->cpu_pmu_context)) > sizeof(void *);
+}
+
 /* Whether @ctx would go on calling @pmu once the detached event @except is freed. */
 static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 				     const struct pmu *pmu,
 				     const struct perf_event *except)
 {
+	bool held_by_pmu = !ctx->task && !cpmu_cpu_context_is_embedded(pmu);
 	struct perf_event_pmu_context *epc;
 	bool uses = false;
 	int expected;
@@ -87,8 +94,7 @@ static inline bool cpmu_context_uses(struct perf_event_context *ctx,
 		if (epc->pmu != pmu)
 			continue;
 
-		/* A CPU's may also have a reference from the PMU itself. */
-		expected = !ctx->task + (except && except->pmu_ctx == epc);
+		expected = held_by_pmu + (except && except->pmu_ctx == epc);
 		uses = epc->nr_events || atomic_read(&epc->refcount) > expected;
 	}
 	raw_spin_unlock_irq(&ctx->lock);
@@ -105,14 +111,13 @@ cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
 	return !hrtimer_callback_running(&cpc->hrtimer);
 }
 
-/* Later kernels, stable ones too, keep a pointer where the context used to be. */
 static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
 {
 	void **slot =
 		per_cpu_ptr((void *__percpu __force *)pmu->cpu_pmu_context,
 			    cpu);
-	bool embedded = sizeof(typeof(*pmu->cpu_pmu_context)) > sizeof(void *);
-	struct perf_cpu_pmu_context *cpc = embedded ? (void *)slot : *slot;
+	struct perf_cpu_pmu_context *cpc =
+		cpmu_cpu_context_is_embedded(pmu) ? (void *)slot : *slot;
 
 	hrtimer_cancel(&cpc->hrtimer);
 }
