@@ -264,11 +264,18 @@ void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period)
 	cpmu_hw_write(event, value, lease->mask);
 }
 
+/* On a PMU that is_stuck(), ending our pause would start events in mid-suspend. */
+static bool may_pause(const struct perf_event *event)
+{
+	return event->state == PERF_EVENT_STATE_ACTIVE &&
+	       !*cpmu_pause_count(event);
+}
+
 void cpmu_lease_suspend(struct cpmu_lease *lease)
 {
 	struct perf_event *event = lease->event;
 
-	if (event->state != PERF_EVENT_STATE_ACTIVE)
+	if (!may_pause(event))
 		return;
 	event->pmu->pmu_disable(event->pmu);
 	event->pmu->stop(event, PERF_EF_UPDATE);
@@ -280,8 +287,7 @@ void cpmu_lease_resume(struct cpmu_lease *lease)
 {
 	struct perf_event *event = lease->event;
 
-	if (event->state != PERF_EVENT_STATE_ACTIVE ||
-	    cpmu_lease_running(lease))
+	if (!may_pause(event) || cpmu_lease_running(lease))
 		return;
 	event->pmu->pmu_disable(event->pmu);
 	event->hw.interrupts = 0;

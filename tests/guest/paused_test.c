@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: arm64 icount append=alone
-// guest-all: amd64 6.12 icount append=alone
+// guest: amd64 6.12 icount append=hpet=disable
 /*
  * A fault of the kernel's stops a CPU's PMU until reboot (docs/limits.md). The
- * boot argument only keeps other tests out of this guest.
+ * boot arguments keep other tests out of these guests. On x86, 7.3's own driver
+ * goes on to index an array with -1, and so cannot pass.
  */
 #include <sys/stat.h>
 
@@ -18,7 +19,7 @@ static void provoke_the_fault(void)
 	struct perf_event_attr attr = event_attr(STOCK, "instructions");
 	int hogs[6];
 
-	must(mkdir(CGROUP, 0755));
+	mkdir(CGROUP, 0755);
 	attr.disabled = 0;
 	attr.pinned = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(hogs); i++)
@@ -47,6 +48,28 @@ TEST(a_pmu_that_works_is_not_taken_for_paused)
 	close(open_self(OURS, "instructions"));
 	wait_for_no_leases();
 	check_eq(count_log_lines("left its PMU paused"), 0);
+}
+
+/* No event is opened after the fault, so the module has yet to notice it. */
+TEST(a_suspend_with_the_pmu_paused_invents_no_events)
+{
+	struct perf_event_attr attr = event_attr(OURS, "instructions");
+	int fds[2];
+
+	if (ON_ARM)
+		skip("suspend-to-idle does not clear the counters");
+	attr.disabled = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = event_open(attr, -1, 0, -1);
+	wait_until(leases_on(0).held == ARRAY_SIZE(fds));
+	provoke_the_fault();
+	suspend_guest();
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		struct reading reading = event_read(fds[i]);
+
+		check_range(reading.count, 0, reading.enabled);
+	}
 }
 
 TEST(a_pmu_that_the_kernel_left_paused_gives_no_silent_zero)

@@ -9,7 +9,6 @@
 #define BURST_CALLS 40
 #define BURST_OPENS 3
 
-#define RTC "/sys/class/rtc/rtc0/"
 #define MAX_COUNTERS 6
 
 /*
@@ -139,29 +138,9 @@ void stress_hotplug(int rounds)
 	end_scenario();
 }
 
-/*
- * An alarm that rings before the guest is asleep would leave it so for good.
- * Writing wakeup_count makes the kernel call off the attempt instead.
- */
-static bool try_suspend(int seconds)
-{
-	char alarm[16];
-
-	snprintf(alarm, sizeof(alarm), "+%d", seconds);
-	check_eq(try_write(RTC "wakealarm", "0"), 0);
-	if (try_write("/sys/power/wakeup_count",
-		      read_text("/sys/power/wakeup_count")))
-		return false;
-	check_eq(try_write(RTC "wakealarm", alarm), 0);
-	return !try_write("/sys/power/state", "mem");
-}
-
 static int suspend_and_resume(void)
 {
-	int seconds = ON_ARM ? 2 : 6;
-
-	while (!try_suspend(seconds))
-		check((seconds *= 2) < 60);
+	suspend_guest();
 	/* The boot CPU is the one that does not go through hotplug. */
 	return one_in(3) ? below(nr_cpus()) : 0;
 }

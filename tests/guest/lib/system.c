@@ -10,6 +10,7 @@
 
 #include "guest.h"
 
+#define RTC "/sys/class/rtc/rtc0/"
 #define NOBODY 65534
 #define MAX_TWEAKS 32
 #define SYSLOG_ACTION_READ_ALL 3
@@ -196,6 +197,31 @@ void pin(int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	must(sched_setaffinity(0, sizeof(set), &set));
+}
+
+/*
+ * An alarm that rings before the guest is asleep would leave it so for good.
+ * Writing wakeup_count makes the kernel call off the attempt instead.
+ */
+static bool try_suspend(int seconds)
+{
+	char alarm[16];
+
+	snprintf(alarm, sizeof(alarm), "+%d", seconds);
+	check_eq(try_write(RTC "wakealarm", "0"), 0);
+	if (try_write("/sys/power/wakeup_count",
+		      read_text("/sys/power/wakeup_count")))
+		return false;
+	check_eq(try_write(RTC "wakealarm", alarm), 0);
+	return !try_write("/sys/power/state", "mem");
+}
+
+void suspend_guest(void)
+{
+	int seconds = ON_ARM ? 2 : 6;
+
+	while (!try_suspend(seconds))
+		check((seconds *= 2) < 60);
 }
 
 void become_real_time(void)

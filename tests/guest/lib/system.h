@@ -50,6 +50,9 @@ void need_cpus(int cpus);
 /* Moves the calling thread to @cpu and keeps it there. */
 void pin(int cpu);
 
+/* For some seconds. Under icount, amd64 needs hpet=disable to wake again. */
+void suspend_guest(void);
+
 /* Until it sleeps or yields, no ordinary task preempts the calling thread. */
 void become_real_time(void);
 
