@@ -116,8 +116,9 @@ static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
 	void **slot =
 		per_cpu_ptr((void *__percpu __force *)pmu->cpu_pmu_context,
 			    cpu);
-	struct perf_cpu_pmu_context *cpc =
-		cpmu_cpu_context_is_embedded(pmu) ? (void *)slot : *slot;
+	struct perf_cpu_pmu_context *cpc = cpmu_cpu_context_is_embedded(pmu) ?
+						   (void *)slot :
+						   *slot;
 
 	hrtimer_cancel(&cpc->hrtimer);
 }
