@@ -152,6 +152,9 @@ static inline int emu_find_counter(unsigned int event)
 	return -1;
 }
 
+/* As the @n of the next two, it only cancels an earlier call. */
+#define EMU_NEVER UINT64_MAX
+
 /*
  * After exactly @n more instructions, in any mode, @counter jumps to its wrap
  * and overflows, even if it is stopped by then. Aim it at a stock sampling

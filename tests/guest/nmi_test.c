@@ -12,8 +12,6 @@
 /* An event that the emulator never counts. */
 #define BYSTANDER_EVENT (ON_ARM ? 0xc0 : 0x2b)
 
-#define NEVER INT64_MAX
-
 static int first, second;
 static uint64_t last_count, injected;
 
@@ -53,7 +51,7 @@ static uint64_t run(void (*path)(void), uint64_t interrupt_at)
 
 	/* An interrupt at the very end comes here; a later one never. */
 	spin(20);
-	emu_overflow_in(counter, NEVER);
+	emu_overflow_in(counter, EMU_NEVER);
 	injected += emu_interrupts() - interrupts;
 	return length;
 }
@@ -64,7 +62,7 @@ static uint64_t length_of(void (*path)(void))
 	uint64_t shortest = UINT64_MAX;
 
 	for (int i = 0; i < 8; i++) {
-		uint64_t length = run(path, NEVER);
+		uint64_t length = run(path, EMU_NEVER);
 
 		if (length < shortest)
 			shortest = length;

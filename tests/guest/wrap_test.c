@@ -119,14 +119,11 @@ TEST(a_wrap_just_before_exit)
 /* With kernel mode counted, the wrap itself falls inside the system call. */
 static void wrap_all_along(void (*call)(void), uint64_t step)
 {
-	uint64_t length, before, retired;
+	uint64_t length, before, retired, extra;
 
 	open_both(true);
 	enable_all();
-	call();
-	length = emu_instructions();
-	call();
-	length = emu_instructions() - length;
+	length = instructions_in(call);
 
 	for (uint64_t gap = 0; gap < length; gap += step) {
 		for (int which = 0; which < 2; which++) {
@@ -134,8 +131,10 @@ static void wrap_all_along(void (*call)(void), uint64_t step)
 			retired = approach_wrap(which, gap);
 			call();
 			spin(length);
-			if (event_read(ours).count - before - retired > 5000000)
-				fail("a jump with the wrap %lu ahead", gap);
+			extra = event_read(ours).count - before - retired;
+			if (extra > 5000000)
+				fail("a jump of %#lx with the wrap %lu ahead",
+				     extra, gap);
 		}
 	}
 	check(exact_count(ours) > 4 * RANGE);

@@ -141,6 +141,7 @@ static void reset_emulator(void)
 		if (CPU_ISSET(cpu, &allowed)) {
 			pin(cpu);
 			emu_drop_interrupts(0);
+			emu_interrupt_in(EMU_NEVER);
 		}
 	}
 	must(sched_setaffinity(0, sizeof(allowed), &allowed));
@@ -275,6 +276,21 @@ void reap(pid_t child)
 	must(waitpid(child, &status, 0));
 	if (status)
 		fail("a child ended with wait status %#x", status);
+}
+
+uint64_t instructions_in(void (*call)(void))
+{
+	uint64_t shortest = UINT64_MAX;
+
+	for (int i = 0; i < 8; i++) {
+		uint64_t start = emu_instructions(), length;
+
+		call();
+		length = emu_instructions() - start;
+		if (length < shortest)
+			shortest = length;
+	}
+	return shortest;
 }
 
 uint64_t now_ns(void)

@@ -32,7 +32,7 @@ __printf(2, 3) void set_parameter(const char *name, const char *format, ...);
 /* A tweak. */
 void set_cpu_online(int cpu, bool online);
 
-/* For main(). Undoing also resets the emulator's skid, freeze and drops. */
+/* For main(). Undoing also resets the emulator's injected faults. */
 void record_tweaks(void);
 void undo_tweaks(void);
 
@@ -68,6 +68,9 @@ void release(pid_t child);
 
 /* Waits for @child, which must exit with 0. */
 void reap(pid_t child);
+
+/* In all modes: the shortest of a few runs, which no other work has lengthened. */
+uint64_t instructions_in(void (*call)(void));
 
 uint64_t now_ns(void);
 void sleep_ms(unsigned int ms);
