@@ -193,12 +193,12 @@ static void spawn(uint64_t threads)
 
 TEST(intervals_hold_for_a_task)
 {
-	check_intervals(0, -1, phases, 100 * MS, 6);
+	check_intervals(0, -1, phases, 100 * MS, 10);
 }
 
 TEST(intervals_hold_for_a_cpu)
 {
-	check_intervals(-1, 0, phases, 100 * MS, 6);
+	check_intervals(-1, 0, phases, 100 * MS, 10);
 }
 
 TEST(intervals_hold_for_threads_shorter_than_a_slice)

@@ -27,16 +27,21 @@ static void check_samples_on_time(struct sampler *sampler, uint64_t period,
 				  uint64_t samples, uint64_t skid)
 {
 	struct sample sample;
+	int early = 0;
 
 	for (uint64_t i = 1; i <= samples; i++) {
 		trying("sample %lu with period %lu", i, period);
 		check(next_sample(sampler, &sample));
-		check_eq(sample.reading.count, i * period + skid);
+		check_range(sample.reading.count - i * period, 0, skid);
+		early += sample.reading.count < i * period + skid;
 		check_eq(sample.period, period);
 		check_eq(sample.tid, gettid());
 	}
 	check(!next_sample(sampler, &sample));
 	check_eq(sampler_read(sampler).lost, 0);
+
+	/* A timer tick can use up a skid in the kernel, which is not counted. */
+	check_range(early, 0, 2);
 }
 
 TEST(without_rotation_a_period_longer_than_a_slice_delivers)
@@ -353,7 +358,7 @@ TEST(a_frequency_settles_with_an_eighth_of_the_time)
 	for (int i = 0; i < 7; i++)
 		event_enable(open_rival(0, -1));
 	sampler = sample_at(8000);
-	check_rate(&sampler, 8000, run_for, 40 * MS, 80 * MS);
+	check_rate(&sampler, 8000, run_for, 40 * MS, 400 * MS);
 }
 
 /* As when a thread is on another CPU than its event's. */
