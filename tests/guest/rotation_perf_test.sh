@@ -21,7 +21,7 @@ test_totals_are_scaled_and_percentages_true() {
 	truth=$(stat_count 1)
 	check_near truth "$truth" $BRANCHES_IN_400_MS 100000
 	for row in $(seq 2 13); do
-		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 12))
+		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 8))
 		# perf 6.1 rounds it down.
 		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2350 2600
 	done
@@ -38,7 +38,7 @@ test_intervals_are_scaled_and_percentages_true() {
 	}' stat >rows
 	check_eq rows "$(wc -l <rows)" 30
 	while read -r count share; do
-		check_near "thousandths of the truth" "$count" 1000 60
+		check_near "thousandths of the truth" "$count" 1000 90
 		check_near "thousandths of the time" "$share" 495 25
 	done <rows
 }

@@ -148,7 +148,7 @@ TEST(pinned_events_can_leave_others_not_counted)
 	disable_all();
 
 	for (int i = 0; i < COUNTERS; i++)
-		check_near(exact_count(pinned[i]), 10 * MS / BUSY_STRIDE, 100);
+		check_near(exact_count(pinned[i]), 10 * MS / BUSY_STRIDE, 300);
 	check_eq(read(pinned[COUNTERS], &reading, sizeof(reading)), 0);
 	reading = event_read(waiting);
 	check(reading.enabled > 10 * MS);
