@@ -203,22 +203,18 @@ TEST(lone_cycles_starve_no_group)
 	check_estimate(full, 100 * MS / BUSY_STRIDE, 2);
 }
 
+static void busy_quarter(void)
+{
+	busy_phase(25 * MS);
+}
+
 /*
  * The instructions that interrupts add to 100 ms, which is over 300 slices. It
  * goes by the quietest quarter, as the kernel has other work now and then.
  */
 static int64_t interruptions(void)
 {
-	uint64_t fewest = UINT64_MAX;
-
-	for (int quarter = 0; quarter < 4; quarter++) {
-		uint64_t start = emu_instructions(), used;
-
-		busy_phase(25 * MS);
-		used = emu_instructions() - start;
-		fewest = used < fewest ? used : fewest;
-	}
-	return (int64_t)(4 * fewest - 100 * MS);
+	return (int64_t)(4 * instructions_in(busy_quarter, 4) - 100 * MS);
 }
 
 TEST(no_timer_runs_while_everything_fits)

@@ -123,7 +123,7 @@ static void wrap_all_along(void (*call)(void), uint64_t step)
 
 	open_both(true);
 	enable_all();
-	length = instructions_in(call);
+	length = instructions_in(call, 8);
 
 	for (uint64_t gap = 0; gap < length; gap += step) {
 		for (int which = 0; which < 2; which++) {

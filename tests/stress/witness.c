@@ -118,7 +118,7 @@ static bool check_stretch(int fd, int second_cpu)
 	if (s.after.running > s.after.enabled) {
 		struct reading again = event_read(fd);
 
-		printf("# the witness had a torn reading\n");
+		note("the witness had a torn reading");
 		check_range(again.running, s.after.running, again.enabled);
 		return false;
 	}

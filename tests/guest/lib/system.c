@@ -278,11 +278,11 @@ void reap(pid_t child)
 		fail("a child ended with wait status %#x", status);
 }
 
-uint64_t instructions_in(void (*call)(void))
+uint64_t instructions_in(void (*call)(void), int runs)
 {
 	uint64_t shortest = UINT64_MAX;
 
-	for (int i = 0; i < 8; i++) {
+	for (int i = 0; i < runs; i++) {
 		uint64_t start = emu_instructions(), length;
 
 		call();

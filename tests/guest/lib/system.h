@@ -69,8 +69,8 @@ void release(pid_t child);
 /* Waits for @child, which must exit with 0. */
 void reap(pid_t child);
 
-/* In all modes: the shortest of a few runs, which no other work has lengthened. */
-uint64_t instructions_in(void (*call)(void));
+/* In all modes: the shortest of @runs, which no other work has lengthened. */
+uint64_t instructions_in(void (*call)(void), int runs);
 
 uint64_t now_ns(void);
 void sleep_ms(unsigned int ms);
