@@ -5,19 +5,21 @@ obj-m := custom_pmu.o
 backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
-cpmu-common := counter cpu enrol event inventory lease main orphans params pmu quick \
-	rotate sample selftest supply sysfs
-cpmu-core := frequency gaps plan residual sched slice spread
+cpmu-objects := main params selftest sysfs
+cpmu-objects += $(addprefix pmu/, groups open orphans pmu quick)
+cpmu-objects += $(addprefix engine/, counter cpu rotate sample)
+cpmu-objects += $(addprefix lease/, demand lease pool)
+cpmu-objects += hw/$(backend-y)/backend
+cpmu-objects += $(addprefix core/, capacity frequency gaps residual sched slice spread)
+cpmu-objects += $(addprefix events/$(backend-y)/, encode events)
 
-custom_pmu-y := $(cpmu-common:%=driver/%.o) $(cpmu-core:%=driver/core/%.o)
-custom_pmu-y += $(addprefix driver/$(backend-y)/, backend.o encode.o events.o)
-
-custom_pmu-$(CPMU_TEST_HOOKS) += driver/hooks.o
+custom_pmu-y := $(cpmu-objects:%=driver/%.o)
+custom_pmu-$(CPMU_TEST_HOOKS) += driver/pmu/debugfs.o
 ccflags-$(CPMU_TEST_HOOKS) += -DCPMU_TEST_HOOKS
 
 # These run at every context switch: no stack frames, and no tracing stubs.
-CFLAGS_driver/quick.o += -foptimize-sibling-calls
-CFLAGS_REMOVE_driver/quick.o += $(CC_FLAGS_FTRACE)
+CFLAGS_driver/pmu/quick.o += -foptimize-sibling-calls
+CFLAGS_REMOVE_driver/pmu/quick.o += $(CC_FLAGS_FTRACE)
 
 cpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 ccflags-y += -DCPMU_VERSION='$(cpmu-version)'

@@ -2,11 +2,11 @@
 /* custom_pmu: hardware counts that can be trusted. See docs/internals.md. */
 #include <linux/module.h>
 
-#include "cpu.h"
-#include "orphans.h"
-#include "pmu.h"
+#include "engine/cpu.h"
+#include "pmu/orphans.h"
+#include "pmu/pmu.h"
 #include "selftest.h"
-#include "supply.h"
+#include "lease/demand.h"
 #include "sysfs.h"
 
 static int __init custom_pmu_init(void)

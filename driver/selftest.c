@@ -4,10 +4,10 @@
 #include <linux/printk.h>
 #include <linux/smp.h>
 
-#include "lease.h"
+#include "lease/lease.h"
 #include "params.h"
 #include "selftest.h"
-#include "supply.h"
+#include "lease/demand.h"
 
 #define TURNS 20000
 

@@ -2,9 +2,9 @@
 #include <linux/device.h>
 #include <linux/slab.h>
 
-#include "backend.h"
-#include "inventory.h"
-#include "supply.h"
+#include "hw/backend.h"
+#include "lease/pool.h"
+#include "lease/demand.h"
 #include "sysfs.h"
 
 static struct perf_pmu_events_attr *aliases;

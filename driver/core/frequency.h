@@ -9,7 +9,7 @@
 #ifndef CPMU_CORE_FREQUENCY_H
 #define CPMU_CORE_FREQUENCY_H
 
-#include "types.h"
+#include "../events/types.h"
 
 /* It starts zeroed. */
 struct cpmu_frequency {

@@ -3,7 +3,7 @@
 #ifndef CPMU_CORE_GROUP_H
 #define CPMU_CORE_GROUP_H
 
-#include "encoding.h"
+#include "../events/encoding.h"
 
 #define CPMU_MAX_COUNTERS 32
 

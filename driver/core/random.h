@@ -3,7 +3,7 @@
 #ifndef CPMU_CORE_RANDOM_H
 #define CPMU_CORE_RANDOM_H
 
-#include "types.h"
+#include "../events/types.h"
 
 struct cpmu_random {
 	u64 state; /* any value is a seed */

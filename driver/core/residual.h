@@ -3,7 +3,7 @@
 #ifndef CPMU_CORE_RESIDUAL_H
 #define CPMU_CORE_RESIDUAL_H
 
-#include "types.h"
+#include "../events/types.h"
 
 enum cpmu_residual_state {
 	CPMU_RESIDUAL_UNSET,

@@ -7,7 +7,7 @@
 #ifndef CPMU_CORE_SPREAD_H
 #define CPMU_CORE_SPREAD_H
 
-#include "types.h"
+#include "../events/types.h"
 
 /* The first slices of all an event's threads, which share it without a lock. */
 struct cpmu_family {

@@ -3,7 +3,7 @@
 #ifndef CPMU_CORE_STOPWATCH_H
 #define CPMU_CORE_STOPWATCH_H
 
-#include "types.h"
+#include "../events/types.h"
 
 /* It starts zeroed. */
 struct cpmu_stopwatch {

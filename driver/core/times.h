@@ -9,7 +9,7 @@
 #ifndef CPMU_CORE_TIMES_H
 #define CPMU_CORE_TIMES_H
 
-#include "types.h"
+#include "../events/types.h"
 
 struct cpmu_times {
 	u64 settled; /* the start of the window */

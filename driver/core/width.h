@@ -3,7 +3,7 @@
 #ifndef CPMU_CORE_WIDTH_H
 #define CPMU_CORE_WIDTH_H
 
-#include "types.h"
+#include "../events/types.h"
 
 /* The bits of a counter that is 1 to 64 wide. */
 static inline u64 cpmu_width_mask(unsigned int width)

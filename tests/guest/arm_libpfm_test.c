@@ -13,7 +13,7 @@ static const struct row {
 	const char *name;
 	uint64_t event;
 } rows[] = {
-#include "driver/arm/common.def"
+#include "driver/events/arm/common.def"
 };
 
 /* The same numbers under other names. No number differs. */

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "driver/core/encoding.h"
+#include "driver/events/encoding.h"
 
 #include <cmocka.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/amd/encode.c
+// with: driver/events/amd/encode.c
 /* AMD's generations, and PERF_CTL against the register's layout. */
 #include "aliases.h"
-#include "driver/amd/table.h"
+#include "driver/events/amd/table.h"
 
 #define USER_BITS 0x0000000fff84ffffULL
 

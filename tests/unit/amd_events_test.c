@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/amd/encode.c driver/amd/events.c
+// with: driver/events/amd/encode.c driver/events/amd/events.c
 /* The names of each Zen generation, and the rules of the tables. */
 #include <strings.h>
 
 #include "aliases.h"
-#include "driver/amd/table.h"
+#include "driver/events/amd/table.h"
 
 struct row {
 	const char *name;
@@ -15,12 +15,12 @@ struct row {
 #define AMD_EVENT(...) { __VA_ARGS__ },
 
 static const struct row zen1[] = {
-#include "driver/amd/zen1.def"
+#include "driver/events/amd/zen1.def"
 	{}
 };
 
 static const struct row zen2[] = {
-#include "driver/amd/zen2.def"
+#include "driver/events/amd/zen2.def"
 	{}
 };
 

@@ -6,7 +6,7 @@
 #ifndef TESTS_UNIT_AMD_LIBPFM_NAMES_H
 #define TESTS_UNIT_AMD_LIBPFM_NAMES_H
 
-#include "driver/amd/encode.h"
+#include "driver/events/amd/encode.h"
 
 struct translation {
 	const char *ours, *theirs;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/amd/encode.c driver/amd/events.c -lpfm
+// with: driver/events/amd/encode.c driver/events/amd/events.c -lpfm
 /* Our Zen 1 and Zen 2 tables against libpfm4's, which were made apart. */
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 
 #include "aliases.h"
 #include "amd_libpfm_names.h"
-#include "driver/amd/table.h"
+#include "driver/events/amd/table.h"
 
 #define EVENT_BITS CPMU_AMD_CONFIG(0xfff, 0)
 #define EVENT_AND_MASK_BITS CPMU_AMD_CONFIG(0xfff, 0xff)

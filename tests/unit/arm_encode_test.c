@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/arm/encode.c
+// with: driver/events/arm/encode.c
 /* Arm's ID registers and PMEVTYPER, against the registers' layouts. */
 #include "aliases.h"
-#include "driver/arm/table.h"
+#include "driver/events/arm/table.h"
 
 static void versions_have_their_names_and_widths(void **state)
 {

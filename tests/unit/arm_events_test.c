@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/arm/encode.c driver/arm/events.c
+// with: driver/events/arm/encode.c driver/events/arm/events.c
 /* The names of an Arm machine, whose cores may be of several types. */
 #include "aliases.h"
-#include "driver/arm/table.h"
+#include "driver/events/arm/table.h"
 
 #define BASICS (1ULL << 0x08 | 1ULL << 0x11)
 #define PC_WRITE_RETIRED (1ULL << 0x0c)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: tools/lib/parse.c tools/lib/event.c tools/lib/lookup.c tools/lib/word.c
-// with: tools/lib/catalog.c tools/lib/message.c driver/amd/encode.c
+// with: tools/lib/catalog.c tools/lib/message.c driver/events/amd/encode.c
 /* libcpmu's event strings. */
 #include <ctype.h>
 #include <setjmp.h>

@@ -11,7 +11,7 @@
 
 MODULE_SOURCES=(Kbuild dkms.conf driver include)
 # shellcheck disable=SC2034 # passed by name
-TOOLS_SOURCES=(dkms.conf include tools driver/amd driver/arm driver/core)
+TOOLS_SOURCES=(dkms.conf include tools driver/events)
 
 # An outer make's variables and job slots are not for these builds.
 unset MAKEFLAGS MAKELEVEL MFLAGS

@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "../../driver/amd/table.h"
-#include "../../driver/arm/table.h"
+#include "../../driver/events/amd/table.h"
+#include "../../driver/events/arm/table.h"
 #include "../../include/uapi/custom_pmu.h"
 
 #define AMD_GENERIC(text, from, to, event, umask, about) \
@@ -52,15 +52,15 @@
 
 /* Zen 2 comes before Zen 1, so that its own meaning of a name wins. */
 const struct cpmu_entry cpmu_entries[] = {
-#include "../../driver/amd/generic.def"
-#include "../../driver/arm/generic.def"
+#include "../../driver/events/amd/generic.def"
+#include "../../driver/events/arm/generic.def"
 #include "software.def"
 #define GENERATION CPMU_AMD_ZEN2
-#include "../../driver/amd/zen2.def"
+#include "../../driver/events/amd/zen2.def"
 #undef GENERATION
 #define GENERATION CPMU_AMD_ZEN1
-#include "../../driver/amd/zen1.def"
-#include "../../driver/arm/common.def"
+#include "../../driver/events/amd/zen1.def"
+#include "../../driver/events/arm/common.def"
 	{}
 };
 

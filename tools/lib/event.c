@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../driver/arm/table.h"
+#include "../../driver/events/arm/table.h"
 #include "../../include/uapi/custom_pmu.h"
 #include "lookup.h"
 #include "message.h"

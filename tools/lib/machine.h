@@ -3,7 +3,7 @@
 #ifndef CPMU_MACHINE_H
 #define CPMU_MACHINE_H
 
-#include "../../driver/amd/encode.h"
+#include "../../driver/events/amd/encode.h"
 #include "cpmu.h"
 
 /* The usual reason for CPMU_NOT_SUPPORTED */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The test build's hooks (driver/hooks.c). Each is done when it returns. */
+/* The test build's hooks (driver/pmu/debugfs.c). Each is done when it returns. */
 #ifndef TESTS_GUEST_HOOKS_H
 #define TESTS_GUEST_HOOKS_H
 

@@ -9,7 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "../../../driver/amd/encode.h"
+#include "../../../driver/events/amd/encode.h"
 #include "doctor.h"
 
 #define SECURE_BOOT \

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A counter borrowed from the kernel's own PMU driver.
+ *
+ * A lease is a pinned, per-CPU kernel counter. The kernel's driver keeps the
+ * interrupt and the power states, and may stop, reload or move the counter
+ * whenever we are not looking; on x86 it may update and reload it between any
+ * two of our instructions. So its fields are the one record of the counter.
+ *
+ * Leases are taken and returned in process context. All else runs on the lease's
+ * CPU with interrupts off.
+ */
+#ifndef CPMU_LEASE_H
+#define CPMU_LEASE_H
+
+#include "../hw/backend.h"
+#include "../core/width.h"
+
+#ifdef CONFIG_X86
+#include "../hw/amd/registers.h"
+#else
+#include "../hw/arm/registers.h"
+#endif
+
+/* A period that never ends: wraps are folded in without calling our handler. */
+#define CPMU_ENDLESS BIT_ULL(62)
+
+struct cpmu_event;
+
+struct cpmu_lease {
+	struct perf_event *event; /* the kernel driver's */
+	struct cpmu_event *owner;
+	struct cpmu_setting setting;
+	u64 mask; /* of its width */
+	u8 kind;
+	bool unfit; /* was moved to a counter that cannot count what we need */
+} __aligned(64);
+
+/* When the lease should interrupt. */
+struct cpmu_alarm {
+	u64 distance, period;
+};
+
+/* The kernel's context and PMU on one CPU, found on first use. */
+struct cpmu_lender {
+	struct perf_event_context *ctx;
+	struct pmu *pmu;
+	const int *pause_count;
+	bool stuck;
+};
+
+int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
+		    unsigned int width, perf_overflow_handler_t handler);
+void cpmu_lease_return(struct cpmu_lease *lease);
+
+/* Whether it is on a counter of its kind, or between two. From any CPU. */
+bool cpmu_lease_well_placed(const struct cpmu_lease *lease);
+
+/* What pinned events on @cpu occupy, but for those with our @handler. */
+int cpmu_lease_survey(struct cpmu_lender *lender, int cpu,
+		      perf_overflow_handler_t handler,
+		      struct cpmu_footprint *others);
+
+/* Makes sure that @task's perf context does not point at our struct pmu. */
+int cpmu_lease_prepare_task(struct task_struct *task);
+
+/* These return false if the lease is lost or unfit. */
+bool cpmu_lease_select(struct cpmu_lease *lease,
+		       const struct cpmu_setting *setting);
+bool cpmu_lease_restart(struct cpmu_lease *lease,
+			const struct cpmu_setting *setting,
+			const struct cpmu_alarm *alarm, u64 *total);
+
+/* Leaves it counting nothing. */
+void cpmu_lease_idle(struct cpmu_lease *lease);
+
+/* Ends the interrupts and any throttling. Returns whether there was some. */
+bool cpmu_lease_disarm(struct cpmu_lease *lease);
+
+/* Only from the lease's own overflow handler. */
+void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period);
+
+void cpmu_lease_suspend(struct cpmu_lease *lease);
+void cpmu_lease_resume(struct cpmu_lease *lease);
+
+/* Both drivers mark an event stopped for as long as it is off the hardware. */
+static __always_inline bool cpmu_lease_running(const struct cpmu_lease *lease)
+{
+	return !(READ_ONCE(lease->event->hw.state) & PERF_HES_STOPPED);
+}
+
+/* A pinned event that finds no counter is never scheduled again. */
+static inline bool cpmu_lease_lost(const struct cpmu_lease *lease)
+{
+	return READ_ONCE(lease->event->state) < PERF_EVENT_STATE_INACTIVE;
+}
+
+/* By local_clock(). */
+static inline u64 cpmu_lease_lost_at(const struct cpmu_lease *lease)
+{
+	return lease->event->tstamp - cpmu_event_offset(lease->event);
+}
+
+/* perf's core keeps its MAX_INTERRUPTS to itself. */
+static inline bool cpmu_lease_throttled(const struct cpmu_lease *lease)
+{
+	return READ_ONCE(lease->event->hw.interrupts) == ~0ULL;
+}
+
+/* In its overflow handler: the number of the present tick. */
+static inline u64 cpmu_lease_tick(const struct cpmu_lease *lease)
+{
+	return lease->event->hw.interrupts_seq;
+}
+
+/* Likewise: sets the figure that the kernel compares with its limit. */
+static inline void cpmu_lease_set_interrupts(struct cpmu_lease *lease,
+					     u64 count)
+{
+	if (!cpmu_lease_throttled(lease))
+		lease->event->hw.interrupts = count;
+}
+
+/* Whether it has been counting what we chose. */
+static __always_inline bool cpmu_lease_intact(const struct cpmu_lease *lease)
+{
+	if (likely(cpmu_lease_running(lease) && cpmu_hw_intact(lease->event)))
+		return true;
+
+	/* An NMI may have throttled and stopped it between the two. */
+	return !cpmu_lease_running(lease) && !cpmu_lease_lost(lease);
+}
+
+/* All that it had counted when the kernel's driver last looked. */
+static __always_inline u64 cpmu_lease_folded(const struct cpmu_lease *lease)
+{
+	return local64_read(&lease->event->count);
+}
+
+/*
+ * All that it has counted, for whatever owners. It writes nothing, so an NMI can
+ * do no more than make it start again. @wrapped says that an interrupt is due.
+ */
+static __always_inline u64
+cpmu_lease_running_total(const struct cpmu_lease *lease, bool *wrapped)
+{
+	struct perf_event *event = lease->event;
+	u64 folded, before, value;
+
+	do {
+		folded = local64_read(&event->count);
+		before = local64_read(&event->hw.prev_count);
+		barrier();
+		value = cpmu_hw_read(event);
+		barrier();
+	} while (unlikely(folded != local64_read(&event->count)));
+
+	if (wrapped)
+		*wrapped = cpmu_wrapped(value, cpmu_hw_mask(lease->mask));
+	return folded + cpmu_delta(before, value, cpmu_hw_mask(lease->mask));
+}
+
+static __always_inline u64 cpmu_lease_total(const struct cpmu_lease *lease,
+					    bool *wrapped)
+{
+	if (likely(cpmu_lease_running(lease)))
+		return cpmu_lease_running_total(lease, wrapped);
+	*wrapped = false;
+	return cpmu_lease_folded(lease);
+}
+
+/* The same, if the lease is running, intact and not wrapped. */
+static __always_inline bool
+cpmu_lease_sound_total(const struct cpmu_lease *lease, u64 *total)
+{
+	struct perf_event *event = lease->event;
+	u64 folded = local64_read(&event->count);
+	u64 before = local64_read(&event->hw.prev_count), value;
+
+	if (unlikely(!cpmu_lease_running(lease)))
+		return false;
+	barrier();
+	if (unlikely(!cpmu_hw_read_intact(event, &value)))
+		return false;
+	barrier();
+	*total = folded + cpmu_delta(before, value, cpmu_hw_mask(lease->mask));
+	return likely(folded == local64_read(&event->count) &&
+		      !cpmu_wrapped(value, cpmu_hw_mask(lease->mask)));
+}
+
+#endif /* CPMU_LEASE_H */
