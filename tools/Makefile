@@ -23,7 +23,7 @@ BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DCPMU_VERSION='"$(VERSION)"' \
 LIB_SOURCES := $(wildcard lib/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o) $(O)/obj/driver/events/amd/encode.o
 
-CLI_SOURCES := $(wildcard cpmu/*.c cpmu/doctor/*.c)
+CLI_SOURCES := $(wildcard cpmu/*.c cpmu/doctor/*.c cpmu/report/*.c cpmu/stat/*.c)
 CLI_PACKAGES := json-c smartcols
 CLI_OBJECTS = $(CLI_SOURCES:%.c=$(O)/obj/%.o)
 CLI_CFLAGS = $(patsubst -I%,-isystem %, \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: tools/cpmu/metrics.c tools/cpmu/history.c tools/cpmu/util.c
+// with: tools/cpmu/metrics.c tools/cpmu/stat/history.c tools/cpmu/util.c
 // with: tools/cpmu/text.c tools/lib/lookup.c tools/lib/catalog.c
 // with: tools/lib/word.c tools/lib/message.c -ljson-c
 /* What cpmu derives from counts: metrics, and the median of repeated runs. */
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "machines.h"
-#include "tools/cpmu/history.h"
+#include "tools/cpmu/stat/history.h"
 #include "tools/cpmu/metrics.h"
 #include "tools/lib/lookup.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: tools/cpmu/report.c tools/cpmu/report_csv.c tools/cpmu/report_json.c
-// with: tools/cpmu/report_table.c tools/cpmu/table.c tools/cpmu/text.c
+// with: tools/cpmu/report/report.c tools/cpmu/report/csv.c tools/cpmu/report/json.c
+// with: tools/cpmu/report/table.c tools/cpmu/table.c tools/cpmu/text.c
 // with: tools/cpmu/util.c tools/lib/status.c -ljson-c
 // with: -lsmartcols
 /* The three formats of cpmu stat. */
@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/cpmu/report.h"
+#include "tools/cpmu/report/report.h"
 #include "tools/cpmu/text.h"
 #include "tools/cpmu/util.h"
 

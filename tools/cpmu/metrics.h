@@ -3,7 +3,7 @@
 #ifndef CPMU_METRICS_H
 #define CPMU_METRICS_H
 
-#include "report.h"
+#include "report/report.h"
 
 struct metric {
 	const char *name, *unit;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "stat.h"
-#include "util.h"
+#include "../util.h"
 
 struct confinement {
 	const char *name; /* interned, or NULL */

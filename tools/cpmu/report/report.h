@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "../lib/cpmu.h"
+#include "../../lib/cpmu.h"
 
 enum report_format {
 	REPORT_TABLE,

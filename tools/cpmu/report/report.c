@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "util.h"
+#include "../util.h"
 
 static _Noreturn void die_of_writing(const struct report_output *output)
 {

@@ -3,7 +3,7 @@
 #ifndef CPMU_HISTORY_H
 #define CPMU_HISTORY_H
 
-#include "report.h"
+#include "../report/report.h"
 
 /* It starts zeroed. */
 struct history {

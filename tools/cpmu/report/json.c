@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report.h"
-#include "text.h"
-#include "util.h"
+#include "../text.h"
+#include "../util.h"
 
 #define SCHEMA 1
 

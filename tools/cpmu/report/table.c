@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "report.h"
-#include "table.h"
-#include "text.h"
-#include "util.h"
+#include "../table.h"
+#include "../text.h"
+#include "../util.h"
 
 enum column {
 	COLUMN_TIME,

@@ -3,7 +3,7 @@
 #ifndef CPMU_PLAN_H
 #define CPMU_PLAN_H
 
-#include "metrics.h"
+#include "../metrics.h"
 
 struct planned_metric {
 	const struct metric *metric;

@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#include "target.h"
+#include "../target.h"
 
 #define RUN_FOREVER UINT64_MAX
 

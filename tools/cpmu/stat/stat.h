@@ -3,8 +3,8 @@
 #ifndef CPMU_STAT_H
 #define CPMU_STAT_H
 
-#include "report.h"
-#include "target.h"
+#include "../report/report.h"
+#include "../target.h"
 
 struct stat_source;
 

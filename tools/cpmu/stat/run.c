@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util.h"
+#include "../util.h"
 
 /* As shells have them */
 #define EXIT_NOT_EXECUTABLE 126

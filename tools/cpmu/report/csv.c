@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report.h"
-#include "text.h"
+#include "../text.h"
 
 /* The first five are where perf has them. New ones go at the end. */
 enum column {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "util.h"
+#include "../util.h"
 
 /* The numbers of a row. Taking each one's median keeps them in their order. */
 static const size_t number_offsets[] = {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "function/meter.h"
+#include "../function/meter.h"
 #include "stat.h"
-#include "util.h"
+#include "../util.h"
 
 #define MAX_RUNS 100000
 #define MAX_INTERVAL_MS (24 * 3600 * 1000)

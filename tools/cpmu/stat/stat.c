@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "../commands.h"
 #include "history.h"
 #include "plan.h"
 #include "run.h"
-#include "util.h"
+#include "../util.h"
 
 struct session {
 	struct stat_options options;
