@@ -20,18 +20,18 @@ static int __init custom_pmu_init(void)
 	err = cpmu_cpus_init();
 	if (err)
 		goto destroy_cache;
-	err = cpmu_supply_init();
+	err = cpmu_demand_init();
 	if (err)
 		goto exit_cpus;
 
 	err = cpmu_backend.probe() ?: cpmu_selftest();
 	if (err)
-		goto exit_supply;
+		goto exit_demand;
 
 	attr_groups = cpmu_sysfs_create();
 	if (!attr_groups) {
 		err = -ENOMEM;
-		goto exit_supply;
+		goto exit_demand;
 	}
 	err = cpmu_pmu_register(attr_groups);
 	if (err)
@@ -43,8 +43,8 @@ static int __init custom_pmu_init(void)
 
 destroy_sysfs:
 	cpmu_sysfs_destroy();
-exit_supply:
-	cpmu_supply_exit();
+exit_demand:
+	cpmu_demand_exit();
 exit_cpus:
 	cpmu_cpus_exit();
 destroy_cache:
@@ -59,7 +59,7 @@ static void __exit custom_pmu_exit(void)
 	cpmu_orphans_exit();
 	cpmu_pmu_unregister();
 	cpmu_sysfs_destroy();
-	cpmu_supply_exit();
+	cpmu_demand_exit();
 	cpmu_cpus_exit();
 	cpmu_event_cache_destroy();
 }

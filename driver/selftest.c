@@ -95,7 +95,7 @@ static int test_cpu(int cpu)
 	}
 
 	err = cpmu_lease_take(&trial.lease, cpu, CPMU_KIND_GENERAL,
-			      cpmu_supply_shape(cpu).width, ignore_overflow);
+			      cpmu_demand_shape(cpu).width, ignore_overflow);
 	if (err == -EBUSY)
 		pr_err("CPU%d has no free counter to test\n", cpu);
 	else if (err == -ENOENT)
@@ -124,7 +124,7 @@ int cpmu_selftest(void)
 
 	cpus_read_lock();
 	for_each_cpu_and(cpu, cpus, cpu_online_mask)
-		if (cpmu_supply_shape(cpu).counters)
+		if (cpmu_demand_shape(cpu).counters)
 			break;
 	if (cpu < nr_cpu_ids)
 		err = test_cpu(cpu);

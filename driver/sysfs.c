@@ -48,7 +48,7 @@ static struct cpmu_shape common_shape(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct cpmu_shape shape = cpmu_supply_shape(cpu);
+		struct cpmu_shape shape = cpmu_demand_shape(cpu);
 
 		common.counters = min_not_zero(common.counters, shape.counters);
 		common.width = min_not_zero(common.width, shape.width);
@@ -118,8 +118,8 @@ static ssize_t leases_show(struct device *dev, struct device_attribute *attr,
 		if (length > PAGE_SIZE - sizeof("8191 31 31\n"))
 			break;
 		length += sysfs_emit_at(page, length, "%d %u %u\n", cpu,
-					cpmu_inventory_held(cpu),
-					cpmu_supply_capacity(cpu));
+					cpmu_pool_held(cpu),
+					cpmu_demand_capacity(cpu));
 	}
 	return length;
 }

@@ -11,12 +11,12 @@ static unsigned int larger(unsigned int a, unsigned int b)
 	return a > b ? a : b;
 }
 
-void cpmu_demand_change(struct cpmu_demand *demand,
-			const struct cpmu_claim *claim, int change)
+void cpmu_needs_change(struct cpmu_needs *needs, const struct cpmu_need *need,
+		       int change)
 {
-	demand->events[claim->kind] += change;
-	demand->needing_general[claim->general] += change;
-	demand->needing_pairs[claim->pairs] += change;
+	needs->events[need->kind] += change;
+	needs->needing_general[need->general] += change;
+	needs->needing_pairs[need->pairs] += change;
 }
 
 static unsigned int highest_used(const u32 *histogram, unsigned int last)
@@ -26,20 +26,21 @@ static unsigned int highest_used(const u32 *histogram, unsigned int last)
 	return last;
 }
 
-void cpmu_wish_add(struct cpmu_wish *wish, const struct cpmu_demand *demand)
+void cpmu_needs_sum(struct cpmu_demand *demand, const struct cpmu_needs *needs)
 {
 	int kind;
 
 	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
-		wish->events[kind] += demand->events[kind];
-	wish->general = larger(wish->general,
-			       highest_used(demand->needing_general,
-					    CPMU_MAX_COUNTERS));
-	wish->pairs = larger(wish->pairs, highest_used(demand->needing_pairs,
-						       CPMU_MAX_COUNTERS / 2));
+		demand->events[kind] += needs->events[kind];
+	demand->general =
+		larger(demand->general,
+		       highest_used(needs->needing_general, CPMU_MAX_COUNTERS));
+	demand->pairs = larger(demand->pairs,
+			       highest_used(needs->needing_pairs,
+					    CPMU_MAX_COUNTERS / 2));
 }
 
-unsigned int cpmu_budget(unsigned int free, unsigned int limit)
+unsigned int cpmu_capacity_of(unsigned int free, unsigned int limit)
 {
 	if (limit)
 		return smaller(free, limit);
@@ -50,37 +51,39 @@ unsigned int cpmu_budget(unsigned int free, unsigned int limit)
  * A pair cannot be lent to other events, so where there are pairs, the group
  * with the most of them and the one with the most other events share the CPU.
  */
-bool cpmu_admit(struct cpmu_claim *claim, const struct cpmu_room *need,
-		const struct cpmu_wish *wish,
+bool cpmu_admit(struct cpmu_need *need, const struct cpmu_by_kind *group,
+		const struct cpmu_demand *demand,
 		const struct cpmu_capacity *capacity)
 {
-	unsigned int general = cpmu_general_need(need, capacity->cycles);
-	unsigned int pairs = need->of[CPMU_KIND_PAIR];
-	unsigned int all_pairs = larger(pairs, wish->pairs);
-	unsigned int all_general = all_pairs ? larger(general, wish->general) :
-					       general;
+	unsigned int general = cpmu_general_need(group, capacity->cycles);
+	unsigned int pairs = group->of[CPMU_KIND_PAIR];
+	unsigned int all_pairs = larger(pairs, demand->pairs);
+	unsigned int all_general = all_pairs ?
+					   larger(general, demand->general) :
+					   general;
 
 	if (all_general + 2 * all_pairs > capacity->counters)
 		return false;
-	claim->general = general;
-	claim->pairs = pairs;
+	need->general = general;
+	need->pairs = pairs;
 	return true;
 }
 
-struct cpmu_room cpmu_plan(const struct cpmu_wish *wish,
-			   const struct cpmu_capacity *capacity, bool eager)
+struct cpmu_by_kind cpmu_leases_for(const struct cpmu_demand *demand,
+				    const struct cpmu_capacity *capacity,
+				    bool eager)
 {
-	bool cycles = capacity->cycles && wish->events[CPMU_KIND_CYCLES];
-	u64 want_pairs = wish->events[CPMU_KIND_PAIR];
-	u64 want_general = (u64)wish->events[CPMU_KIND_GENERAL] +
-			   wish->events[CPMU_KIND_CYCLES] - cycles;
+	bool cycles = capacity->cycles && demand->events[CPMU_KIND_CYCLES];
+	u64 want_pairs = demand->events[CPMU_KIND_PAIR];
+	u64 want_general = (u64)demand->events[CPMU_KIND_GENERAL] +
+			   demand->events[CPMU_KIND_CYCLES] - cycles;
 	unsigned int left = capacity->counters, general, pairs;
-	struct cpmu_room plan;
+	struct cpmu_by_kind wanted;
 
 	/* First what lets each group run at all, then shares by demand. */
-	pairs = smaller(wish->pairs, left / 2);
+	pairs = smaller(demand->pairs, left / 2);
 	left -= 2 * pairs;
-	general = smaller(wish->general, left);
+	general = smaller(demand->general, left);
 	left -= general;
 	while (left) {
 		if (left >= 2 && pairs < want_pairs &&
@@ -95,8 +98,8 @@ struct cpmu_room cpmu_plan(const struct cpmu_wish *wish,
 		}
 	}
 
-	plan.of[CPMU_KIND_GENERAL] = general;
-	plan.of[CPMU_KIND_PAIR] = pairs;
-	plan.of[CPMU_KIND_CYCLES] = cycles || (capacity->cycles && eager);
-	return plan;
+	wanted.of[CPMU_KIND_GENERAL] = general;
+	wanted.of[CPMU_KIND_PAIR] = pairs;
+	wanted.of[CPMU_KIND_CYCLES] = cycles || (capacity->cycles && eager);
+	return wanted;
 }

@@ -1,59 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How many counters of each kind to lease, for the events that are open. */
+/*
+ * How many counters of each kind to lease. Each open event has a need, all needs
+ * together are the demand, and the capacity is what we can have on a CPU.
+ */
 #ifndef CPMU_CORE_CAPACITY_H
 #define CPMU_CORE_CAPACITY_H
 
 #include "group.h"
 
-/* What we can have on a CPU. */
 struct cpmu_capacity {
 	u8 counters; /* programmable ones, of which a pair takes two */
 	bool cycles;
 };
 
 /* An open event: its kind, and what its group needed when it joined. */
-struct cpmu_claim {
+struct cpmu_need {
 	u8 kind;
 	u8 general, pairs;
 };
 
-/* A sum of claims. It starts zeroed. */
-struct cpmu_demand {
+/* Needs, kept so that any one can be taken out again. It starts zeroed. */
+struct cpmu_needs {
 	u32 events[CPMU_NR_KINDS];
 	u32 needing_general[CPMU_MAX_COUNTERS + 1];
 	u32 needing_pairs[CPMU_MAX_COUNTERS / 2 + 1];
 };
 
-/* What matters of one or more demands. It starts zeroed. */
-struct cpmu_wish {
+/* What a CPU must offer to meet some needs. It starts zeroed. */
+struct cpmu_demand {
 	u32 events[CPMU_NR_KINDS];
 	u8 general, pairs; /* the most that one group needs */
 };
 
 /* @change is 1 or -1. */
-void cpmu_demand_change(struct cpmu_demand *demand,
-			const struct cpmu_claim *claim, int change);
+void cpmu_needs_change(struct cpmu_needs *needs, const struct cpmu_need *need,
+		       int change);
 
-void cpmu_wish_add(struct cpmu_wish *wish, const struct cpmu_demand *demand);
+void cpmu_needs_sum(struct cpmu_demand *demand, const struct cpmu_needs *needs);
 
 /*
  * How many programmable counters to take of @free. Without a @limit one is left
  * for others, unless it is the only one.
  */
-unsigned int cpmu_budget(unsigned int free, unsigned int limit);
+unsigned int cpmu_capacity_of(unsigned int free, unsigned int limit);
 
-/* Whether a group can be served along with @wish. If so, sets @claim's need. */
-bool cpmu_admit(struct cpmu_claim *claim, const struct cpmu_room *need,
-		const struct cpmu_wish *wish,
+/* Whether @group can be served along with @demand. If so, fills in @need. */
+bool cpmu_admit(struct cpmu_need *need, const struct cpmu_by_kind *group,
+		const struct cpmu_demand *demand,
 		const struct cpmu_capacity *capacity);
 
-/* With @eager, what @wish does not need is taken too, for events to come. */
-struct cpmu_room cpmu_plan(const struct cpmu_wish *wish,
-			   const struct cpmu_capacity *capacity, bool eager);
+/* With @eager, what @demand does not need is taken too, for events to come. */
+struct cpmu_by_kind cpmu_leases_for(const struct cpmu_demand *demand,
+				    const struct cpmu_capacity *capacity,
+				    bool eager);
 
-static inline unsigned int cpmu_programmable(const struct cpmu_room *room)
+static inline unsigned int
+cpmu_programmable(const struct cpmu_by_kind *counters)
 {
-	return room->of[CPMU_KIND_GENERAL] + 2 * room->of[CPMU_KIND_PAIR];
+	return counters->of[CPMU_KIND_GENERAL] +
+	       2 * counters->of[CPMU_KIND_PAIR];
 }
 
 #endif /* CPMU_CORE_CAPACITY_H */

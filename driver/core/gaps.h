@@ -8,7 +8,7 @@
  * first closes the gaps, which voids all tickets; it never looks at the groups
  * that left them, for those may be on another CPU by then, or freed.
  *
- * It is for a group of one member that is not resident.
+ * It is for a group of one member that is not cpu_wide.
  */
 #ifndef CPMU_CORE_GAPS_H
 #define CPMU_CORE_GAPS_H

@@ -8,7 +8,7 @@
 #define CPMU_MAX_COUNTERS 32
 
 /* Numbers of counters, or of events that want one, by kind. */
-struct cpmu_room {
+struct cpmu_by_kind {
 	u8 of[CPMU_NR_KINDS];
 };
 
@@ -33,10 +33,10 @@ struct cpmu_member {
 /* It starts zeroed. */
 struct cpmu_group {
 	struct cpmu_member *members;
-	struct cpmu_room need;
+	struct cpmu_by_kind need;
 	u8 role;
 	/* On its CPU all the time, unlike a task's or a cgroup's group. */
-	bool resident;
+	bool cpu_wide;
 	bool patient; /* waits even if it is fixed, as more counters are coming */
 
 	/* The scheduler's. What is kept while the group is away is its place. */
@@ -50,7 +50,7 @@ struct cpmu_group {
 };
 
 /* The general counters that @need takes, if @cycles cycle counters are free. */
-static inline unsigned int cpmu_general_need(const struct cpmu_room *need,
+static inline unsigned int cpmu_general_need(const struct cpmu_by_kind *need,
 					     unsigned int cycles)
 {
 	unsigned int wanted = need->of[CPMU_KIND_CYCLES];
@@ -59,28 +59,29 @@ static inline unsigned int cpmu_general_need(const struct cpmu_room *need,
 	       (wanted > cycles ? wanted - cycles : 0);
 }
 
-static inline bool cpmu_fits(const struct cpmu_room *need,
-			     const struct cpmu_room *room)
+static inline bool cpmu_fits(const struct cpmu_by_kind *need,
+			     const struct cpmu_by_kind *have)
 {
-	return need->of[CPMU_KIND_PAIR] <= room->of[CPMU_KIND_PAIR] &&
-	       cpmu_general_need(need, room->of[CPMU_KIND_CYCLES]) <=
-		       room->of[CPMU_KIND_GENERAL];
+	return need->of[CPMU_KIND_PAIR] <= have->of[CPMU_KIND_PAIR] &&
+	       cpmu_general_need(need, have->of[CPMU_KIND_CYCLES]) <=
+		       have->of[CPMU_KIND_GENERAL];
 }
 
 /* Saturates at a number that fits nowhere. */
-static inline void cpmu_room_add(struct cpmu_room *room, enum cpmu_kind kind)
+static inline void cpmu_by_kind_add(struct cpmu_by_kind *numbers,
+				    enum cpmu_kind kind)
 {
-	if (room->of[kind] <= CPMU_MAX_COUNTERS)
-		room->of[kind]++;
+	if (numbers->of[kind] <= CPMU_MAX_COUNTERS)
+		numbers->of[kind]++;
 }
 
 /* If so, it would be too small once members had left. */
-static inline bool cpmu_room_overflowed(const struct cpmu_room *room)
+static inline bool cpmu_by_kind_overflowed(const struct cpmu_by_kind *numbers)
 {
 	int kind;
 
 	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
-		if (room->of[kind] > CPMU_MAX_COUNTERS)
+		if (numbers->of[kind] > CPMU_MAX_COUNTERS)
 			return true;
 	return false;
 }
@@ -94,7 +95,7 @@ static inline void cpmu_group_empty(struct cpmu_group *group)
 		member->group = NULL;
 	group->members = NULL;
 	group->ticket |= CPMU_TICKET_VOID;
-	group->need = (struct cpmu_room){};
+	group->need = (struct cpmu_by_kind){};
 }
 
 static inline void cpmu_group_join(struct cpmu_group *group,
@@ -103,7 +104,7 @@ static inline void cpmu_group_join(struct cpmu_group *group,
 	member->group = group;
 	member->next = group->members;
 	group->members = member;
-	cpmu_room_add(&group->need, member->kind);
+	cpmu_by_kind_add(&group->need, member->kind);
 }
 
 #endif /* CPMU_CORE_GROUP_H */

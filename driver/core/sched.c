@@ -20,25 +20,26 @@ static unsigned int size_of(u32 set)
 	return size;
 }
 
-static struct cpmu_room room_in(const struct cpmu_sched *sched, u32 set)
+static struct cpmu_by_kind count_by_kind(const struct cpmu_sched *sched,
+					 u32 set)
 {
-	struct cpmu_room room;
+	struct cpmu_by_kind have;
 	int kind;
 
 	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
-		room.of[kind] = size_of(set & sched->of_kind[kind]);
-	return room;
+		have.of[kind] = size_of(set & sched->of_kind[kind]);
+	return have;
 }
 
 static bool fits_in(const struct cpmu_sched *sched,
 		    const struct cpmu_group *group, u32 set)
 {
-	struct cpmu_room room;
+	struct cpmu_by_kind have;
 
 	if (!group->members->next)
 		return set & sched->serves[group->members->kind];
-	room = room_in(sched, set);
-	return cpmu_fits(&group->need, &room);
+	have = count_by_kind(sched, set);
+	return cpmu_fits(&group->need, &have);
 }
 
 static u32 counters_of(const struct cpmu_group *group)
@@ -263,20 +264,20 @@ static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
 /* A task goes on with its turn. Residents get the counters back afterwards. */
 static bool resume_turn(struct cpmu_sched *sched, struct cpmu_group *group)
 {
-	u32 hand = group->resident ? 0 : rotating_counters(sched);
+	u32 hand = group->cpu_wide ? 0 : rotating_counters(sched);
 	u32 victims = 0;
 
 	while (hand) {
 		unsigned int counter = cpmu_pop_counter(&hand);
 
-		if (sched->owner[counter]->group->resident)
+		if (sched->owner[counter]->group->cpu_wide)
 			victims |= 1U << counter;
 	}
 	return force_in(sched, group, victims);
 }
 
 /* Returns whether @group, which is in no pile, is now on the counters. */
-static bool find_room(struct cpmu_sched *sched, struct cpmu_group *group)
+static bool find_counters(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	bool has_turn = group->known && group->on;
 
@@ -298,14 +299,14 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 
 	cpmu_sched_close_gaps(sched);
 	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS) ||
-	    cpmu_room_overflowed(&group->need))
+	    cpmu_by_kind_overflowed(&group->need))
 		return -EAGAIN;
 
 	if (!group->known)
 		group->demoted = false;
 	if (!group->members->next && group->members->kind == CPMU_KIND_CYCLES)
 		sched->lone_cycles = true;
-	group->on = find_room(sched, group);
+	group->on = find_counters(sched, group);
 	if (fixed && !group->on && !group->patient)
 		return -EAGAIN;
 
@@ -318,7 +319,7 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 		cpmu_sched_pile(sched, group);
 	group->known = true;
 	sched->nr_groups++;
-	sched->nr_residents += group->resident;
+	sched->nr_cpu_wide += group->cpu_wide;
 	return 0;
 }
 
@@ -343,7 +344,7 @@ void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member)
 		cpmu_sched_unpile(sched, group);
 	group->ticket = sched->deck | CPMU_TICKET_VOID;
 	sched->nr_groups--;
-	sched->nr_residents -= group->resident;
+	sched->nr_cpu_wide -= group->cpu_wide;
 }
 
 static void set_kind(struct cpmu_sched *sched, unsigned int counter, int kind)
@@ -412,7 +413,7 @@ void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 		return;
 
 	group->known = false;
-	if (!find_room(sched, group))
+	if (!find_counters(sched, group))
 		cpmu_sched_pile(sched, group);
 	group->known = true;
 	sched->moved = true;
@@ -424,14 +425,14 @@ static u32 worth_filling(const struct cpmu_sched *sched)
 	return sched->lone_cycles ? ~0U : ~sched->of_kind[CPMU_KIND_CYCLES];
 }
 
-static bool has_room(const struct cpmu_sched *sched)
+static bool has_free_counter(const struct cpmu_sched *sched)
 {
 	return sched->free & worth_filling(sched);
 }
 
 /* Places groups of @pile at random, while they fit. It counts as their turn. */
 static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
-				 bool residents_only)
+				 bool cpu_wide_only)
 {
 	struct cpmu_group **groups = sched->piles[pile];
 	u32 size = sched->nr_piled[pile];
@@ -442,7 +443,7 @@ static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
 		u32 at = cpmu_random_below(&sched->random, size), misses = 0;
 		struct cpmu_group *group = groups[at];
 
-		while ((residents_only && !group->resident) ||
+		while ((cpu_wide_only && !group->cpu_wide) ||
 		       !place(sched, group)) {
 			if (++misses == size || misses == MAX_MISSES)
 				return;
@@ -461,13 +462,13 @@ static void draw_from_deck(struct cpmu_sched *sched)
 	draw(sched, sched->deck, false);
 }
 
-void cpmu_sched_fill(struct cpmu_sched *sched, bool residents_only)
+void cpmu_sched_fill(struct cpmu_sched *sched, bool cpu_wide_only)
 {
 	u32 free = sched->free;
 	unsigned int pile;
 
 	for (pile = 0; pile < 2; pile++)
-		draw(sched, sched->deck ^ pile, residents_only);
+		draw(sched, sched->deck ^ pile, cpu_wide_only);
 	if (sched->free != free)
 		sched->moved = true;
 }
@@ -544,7 +545,7 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 	}
 	for (; resting; resting = resting->next_resting)
 		cpmu_sched_pile(sched, resting);
-	if (has_room(sched))
+	if (has_free_counter(sched))
 		cpmu_sched_fill(sched, false);
 
 	sched->moved = true;

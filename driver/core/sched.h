@@ -29,7 +29,7 @@ struct cpmu_sched {
 	u32 serves[CPMU_NR_KINDS]; /* general counters can also count cycles */
 
 	u32 nr_groups;
-	u32 nr_residents;
+	u32 nr_cpu_wide;
 	u32 nr_piled[2];
 	u8 deck; /* which pile that is */
 	bool moved; /* set when groups other than the caller's change places */
@@ -53,7 +53,7 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group);
 void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member);
 
 /* Gives free counters to waiting groups. */
-void cpmu_sched_fill(struct cpmu_sched *sched, bool residents_only);
+void cpmu_sched_fill(struct cpmu_sched *sched, bool cpu_wide_only);
 
 /* Ends a slice, and deals the next hand. Returns true if a round began. */
 bool cpmu_sched_deal(struct cpmu_sched *sched);

@@ -18,23 +18,23 @@ void cpmu_counter_load(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	ev->lease = &cpu->leases[ev->member.counter];
 	ev->lease->owner = ev;
 
-	if (unlikely(cpmu_counter_muted(ev, now))) {
-		ev->mode = CPMU_MODE_MUTED;
+	if (unlikely(cpmu_counter_throttled(ev, now))) {
+		ev->state = CPMU_STATE_THROTTLED;
 		started = start_counting(ev);
 		cpmu_stopwatch_start(&ev->time_loaded, now);
-		cpu->unmute_due = min_not_zero(cpu->unmute_due,
-					       cpmu_muted_until(ev));
+		cpu->unthrottle_due = min_not_zero(cpu->unthrottle_due,
+						   cpmu_throttled_until(ev));
 	} else if (ev->samples) {
-		ev->mode = CPMU_MODE_SAMPLING;
+		ev->state = CPMU_STATE_SAMPLING;
 		started = cpmu_sample_start(ev, now);
 	} else {
-		ev->mode = CPMU_MODE_COUNTING;
+		ev->state = CPMU_STATE_COUNTING;
 		started = start_counting(ev);
 	}
 	cpmu_times_go_on(&ev->times, now + cpmu_event_offset(ev->event));
 
 	if (unlikely(!started)) {
-		ev->mode = CPMU_MODE_BLIND;
+		ev->state = CPMU_STATE_UNTRUSTED;
 		cpmu_cpu_ask_repair(cpu);
 	}
 }
@@ -55,7 +55,7 @@ void cpmu_counter_unload(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now,
 	if (cpmu_event_is_on(ev))
 		cpmu_times_go_off(&ev->times,
 				  now + cpmu_event_offset(ev->event));
-	ev->mode = CPMU_MODE_OFF;
+	ev->state = CPMU_STATE_OFF;
 	ev->lease = NULL;
 	lease->owner = NULL;
 }
@@ -76,7 +76,7 @@ void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 
 	for (; member; member = member->next)
 		if (cpmu_member_event(member)->lease)
-			cpmu_member_event(member)->mode = CPMU_MODE_BLIND;
+			cpmu_member_event(member)->state = CPMU_STATE_UNTRUSTED;
 
 	/* A selector that never reads back would keep the CPU in repairs. */
 	if (!cpu->repairing)

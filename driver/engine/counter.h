@@ -80,19 +80,19 @@ static __always_inline void cpmu_counter_update(struct cpmu_cpu *cpu,
 /* After a credit that settles nothing: distrust must not drop its time alone. */
 static inline void cpmu_counter_keep_time(struct cpmu_event *ev)
 {
-	if (cpmu_event_is_on(ev) && ev->mode != CPMU_MODE_STEADY)
+	if (cpmu_event_is_on(ev) && ev->state != CPMU_STATE_STEADY)
 		cpmu_times_go_off(&ev->times,
 				  local_clock() + cpmu_event_offset(ev->event));
 }
 
-static inline u64 cpmu_muted_until(const struct cpmu_event *ev)
+static inline u64 cpmu_throttled_until(const struct cpmu_event *ev)
 {
-	return cpmu_group_event(ev->member.group)->muted_until;
+	return cpmu_group_event(ev->member.group)->throttled_until;
 }
 
-static inline bool cpmu_counter_muted(const struct cpmu_event *ev, u64 now)
+static inline bool cpmu_counter_throttled(const struct cpmu_event *ev, u64 now)
 {
-	return now < cpmu_muted_until(ev);
+	return now < cpmu_throttled_until(ev);
 }
 
 /*
@@ -108,7 +108,7 @@ static __always_inline bool cpmu_counter_pass(struct cpmu_cpu *cpu,
 	u64 total;
 
 	if (unlikely(!old || !cpmu_event_only_counts(old) || new->lease ||
-		     new->samples || cpmu_counter_muted(new, now) ||
+		     new->samples || cpmu_counter_throttled(new, now) ||
 		     !cpmu_lease_running(lease)))
 		return false;
 	total = cpmu_lease_total(lease, &wrapped);
@@ -117,18 +117,18 @@ static __always_inline bool cpmu_counter_pass(struct cpmu_cpu *cpu,
 
 	cpmu_counter_add(old, total - old->mark);
 	cpmu_times_go_off(&old->times, now + cpmu_event_offset(old->event));
-	old->mode = CPMU_MODE_OFF;
+	old->state = CPMU_STATE_OFF;
 	old->lease = NULL;
 
 	lease->owner = new;
 	new->lease = lease;
-	new->mode = CPMU_MODE_COUNTING;
+	new->state = CPMU_STATE_COUNTING;
 	if (cpmu_same_setting(&old->setting, &new->setting)) {
 		new->mark = total;
 	} else if (likely(cpmu_lease_select(lease, &new->setting))) {
 		new->mark = cpmu_lease_total(lease, &wrapped);
 	} else {
-		new->mode = CPMU_MODE_BLIND;
+		new->state = CPMU_STATE_UNTRUSTED;
 		cpmu_cpu_ask_repair(cpu);
 	}
 	cpmu_times_go_on(&new->times, now + cpmu_event_offset(new->event));

@@ -77,8 +77,8 @@ static void detach(void *info)
 	if (!cpu->sched.usable) {
 		hrtimer_try_to_cancel(&cpu->timer);
 		cpu->timer_due = 0;
-		cpu->unmute_due = 0;
-		cpu->last_unmute = 0;
+		cpu->unthrottle_due = 0;
+		cpu->last_unthrottle = 0;
 	}
 	cpmu_cpu_leave(cpu);
 }
@@ -119,8 +119,8 @@ static bool repair_lease(struct cpmu_cpu *cpu, struct cpmu_lease *lease,
 		return false;
 
 	/* Loading a sampling event again sets its alarm by its residual. */
-	if (ev &&
-	    (ev->mode == CPMU_MODE_BLIND || ev->mode == CPMU_MODE_SAMPLING))
+	if (ev && (ev->state == CPMU_STATE_UNTRUSTED ||
+		   ev->state == CPMU_STATE_SAMPLING))
 		cpmu_counter_unload(cpu, ev, now, true);
 
 	cpmu_lease_total(lease, &wrapped);
@@ -155,7 +155,7 @@ static void repair(struct irq_work *work)
 		pr_notice_once("another program wrote a selector on CPU%d\n",
 			       smp_processor_id());
 	if (dropped)
-		cpmu_supply_review(smp_processor_id());
+		cpmu_demand_review(smp_processor_id());
 }
 
 /* The CPU that suspends last does not go offline, and x86 restores nothing. */

@@ -28,8 +28,8 @@ struct cpmu_cpu {
 	bool foreign_selector; /* seen, and yet to be logged */
 	u32 slice_length;
 	u64 timer_due; /* by local_clock(), or 0 if the timer is not running */
-	u64 unmute_due; /* likewise */
-	u64 last_unmute; /* when the group that was throttled last may go on */
+	u64 unthrottle_due; /* likewise */
+	u64 last_unthrottle; /* when the group that was throttled last may go on */
 	struct cpmu_sched sched;
 	struct hrtimer timer;
 	struct irq_work repair;
@@ -60,7 +60,7 @@ static __always_inline bool
 cpmu_cpu_wants_counter_back(const struct cpmu_cpu *cpu)
 {
 	return cpmu_sched_waiting(&cpu->sched) &&
-	       (cpu->sched.nr_residents || !cpu->timer_due);
+	       (cpu->sched.nr_cpu_wide || !cpu->timer_due);
 }
 
 /* These wait for the CPU, which must be online. */

@@ -15,14 +15,14 @@
 #include "../pmu/debugfs.h"
 #include "../lease/lease.h"
 
-enum cpmu_mode {
-	CPMU_MODE_OFF, /* has no counter */
-	CPMU_MODE_WAITING, /* the same, and fit for the short cuts in quick.c */
-	CPMU_MODE_BLIND, /* has one that cannot be trusted */
-	CPMU_MODE_MUTED, /* has one, but its group is throttled */
-	CPMU_MODE_SAMPLING,
-	CPMU_MODE_COUNTING,
-	CPMU_MODE_STEADY, /* counting, and fit for the short cuts in quick.c */
+enum cpmu_state {
+	CPMU_STATE_OFF, /* has no counter */
+	CPMU_STATE_WAITING, /* the same, and fit for the short cuts in quick.c */
+	CPMU_STATE_UNTRUSTED, /* has one that cannot be trusted */
+	CPMU_STATE_THROTTLED, /* has one, but its group is throttled */
+	CPMU_STATE_SAMPLING,
+	CPMU_STATE_COUNTING,
+	CPMU_STATE_STEADY, /* counting, and fit for the short cuts in quick.c */
 };
 
 /*
@@ -39,7 +39,7 @@ struct cpmu_event {
 	struct cpmu_times times;
 	u64 slice_end; /* in the event's time, or 0 */
 	u64 slice_count, slice_start; /* the start is in time running */
-	u8 mode;
+	u8 state;
 	bool added;
 	bool plain; /* a task's lone counting event: see gaps.h */
 	bool samples;
@@ -49,8 +49,8 @@ struct cpmu_event {
 	bool pins_context;
 
 	struct cpmu_setting parked; /* the same event, in no mode */
-	u64 muted_until; /* for the group that it leads, by local_clock() */
-	u64 muted_events;
+	u64 throttled_until; /* for the group that it leads, by local_clock() */
+	u64 throttled_events;
 	struct cpmu_residual residual;
 	u32 retry; /* in events, for an interrupt that found us busy */
 	struct cpmu_throttle throttle;
@@ -67,8 +67,8 @@ struct cpmu_event {
 	/* A group stays on its CPU when its leader is closed, in that struct. */
 	struct cpmu_event *leader;
 	refcount_t users;
-	struct cpmu_claim claim;
-	bool claimed;
+	struct cpmu_need need;
+	bool admitted;
 	struct cpmu_hook hook;
 };
 
@@ -108,12 +108,12 @@ static inline u64 cpmu_event_age(const struct perf_event *event, u64 now)
 /* Whether its time is running time. */
 static inline bool cpmu_event_is_on(const struct cpmu_event *ev)
 {
-	return ev->mode >= CPMU_MODE_SAMPLING;
+	return ev->state >= CPMU_STATE_SAMPLING;
 }
 
 static inline bool cpmu_event_only_counts(const struct cpmu_event *ev)
 {
-	return ev->mode >= CPMU_MODE_COUNTING;
+	return ev->state >= CPMU_STATE_COUNTING;
 }
 
 /* What local_clock() read when the event's time was @time. */

@@ -36,10 +36,10 @@ static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 	struct cpmu_event *old = cpu->leases[slot].owner;
 	struct cpmu_event *next = wanted_on(cpu, slot);
 
-	if (old == next && (!old || old->mode == CPMU_MODE_BLIND))
+	if (old == next && (!old || old->state == CPMU_STATE_UNTRUSTED))
 		return;
-	if (old == next && old->mode != CPMU_MODE_MUTED &&
-	    !cpmu_counter_muted(old, now))
+	if (old == next && old->state != CPMU_STATE_THROTTLED &&
+	    !cpmu_counter_throttled(old, now))
 		return;
 
 	if (next && next != old && next->lease)
@@ -49,7 +49,7 @@ static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 		if (unlikely(cpmu_event_only_counts(old) &&
 			     old->times.since ==
 				     now + cpmu_event_offset(old->event)))
-			old->mode = CPMU_MODE_BLIND;
+			old->state = CPMU_STATE_UNTRUSTED;
 		cpmu_counter_unload(cpu, old, now, !next);
 	}
 	if (next)
@@ -61,7 +61,7 @@ static void hand_over_all(struct cpmu_cpu *cpu, u64 now)
 	u32 slots = cpu->sched.usable;
 
 	cpu->sched.moved = false;
-	cpu->unmute_due = 0;
+	cpu->unthrottle_due = 0;
 	while (slots)
 		hand_over(cpu, cpmu_pop_counter(&slots), now);
 }
@@ -106,7 +106,7 @@ static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 			owner_of(cpu, cpmu_pop_counter(&hand))->event;
 
 		age = min(age, cpmu_event_age(event, now));
-		if (!cpu->sched.nr_residents)
+		if (!cpu->sched.nr_cpu_wide)
 			break;
 	}
 	return age;
@@ -136,7 +136,7 @@ static void start_slice(struct cpmu_cpu *cpu, u64 now, u64 end)
 	u32 hand = hand_of(cpu), others = cpu->sched.usable & ~hand;
 
 	cpu->sched.moved = false;
-	cpu->unmute_due = 0;
+	cpu->unthrottle_due = 0;
 	while (hand) {
 		unsigned int slot = cpmu_pop_counter(&hand);
 		struct cpmu_event *ev = owner_of(cpu, slot);
@@ -198,7 +198,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	if (unlikely(cpu->sched.has_gaps) &&
 	    cpmu_sched_is_deserted(&cpu->sched)) {
 		cpu->timer_due = 0;
-		cpu->unmute_due = 0;
+		cpu->unthrottle_due = 0;
 		return HRTIMER_NORESTART;
 	}
 
@@ -207,11 +207,11 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	cpmu_cpu_enter(cpu);
 	cpmu_sched_close_gaps(&cpu->sched);
 	due = rotate(cpu, now);
-	if (unlikely(cpu->unmute_due && cpu->unmute_due <= now)) {
+	if (unlikely(cpu->unthrottle_due && cpu->unthrottle_due <= now)) {
 		cpmu_counters_verify(cpu);
 		hand_over_all(cpu, now);
 	}
-	due = min_not_zero(due, cpu->unmute_due);
+	due = min_not_zero(due, cpu->unthrottle_due);
 	cpu->timer_due = due;
 	cpmu_cpu_leave(cpu);
 
@@ -235,7 +235,7 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 		if (!due && !cpu->timer_due)
 			due = now + cpmu_slice_first(&cpu->sched.random);
 	}
-	due = min_not_zero(due, cpu->unmute_due);
+	due = min_not_zero(due, cpu->unthrottle_due);
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))
 		return;
 

@@ -17,18 +17,18 @@ void cpmu_sample_consume(struct cpmu_event *ev, u64 events)
 	struct perf_event *event = ev->event;
 	u64 period = READ_ONCE(event->hw.sample_period), missed = 0;
 
-	if (likely(ev->mode == CPMU_MODE_SAMPLING)) {
+	if (likely(ev->state == CPMU_STATE_SAMPLING)) {
 		cpmu_frequency_count(&ev->frequency, events);
 		missed = cpmu_residual_consume(&ev->residual, events, period);
 
 		/* While it looks for its period, it has promised none. */
 		if (event->attr.freq)
 			missed = 0;
-	} else if (ev->mode == CPMU_MODE_MUTED) {
+	} else if (ev->state == CPMU_STATE_THROTTLED) {
 		cpmu_frequency_count(&ev->frequency, events);
-		ev->muted_events += events;
-		missed = ev->muted_events / period;
-		ev->muted_events %= period;
+		ev->throttled_events += events;
+		missed = ev->throttled_events / period;
+		ev->throttled_events %= period;
 	}
 	if (unlikely(missed))
 		lose_samples(ev, missed);
@@ -55,7 +55,7 @@ bool cpmu_sample_start(struct cpmu_event *ev, u64 now)
 }
 
 /* Throttled groups queue up, or their bursts could follow without a break. */
-static void mute_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+static void throttle_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
 	u64 pause = cpmu_throttle_pause(&ev->throttle, ev->time_loaded.total,
 					TICK_NSEC);
@@ -63,16 +63,17 @@ static void mute_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	/* Those that have left the CPU hold no place in the queue. */
 	u64 longest_wait = (u64)cpu->sched.nr_groups * TICK_NSEC;
 
-	cpu->last_unmute = clamp(cpu->last_unmute, now, now + longest_wait) +
-			   pause;
-	cpmu_group_event(ev->member.group)->muted_until = cpu->last_unmute;
+	cpu->last_unthrottle =
+		clamp(cpu->last_unthrottle, now, now + longest_wait) + pause;
+	cpmu_group_event(ev->member.group)->throttled_until =
+		cpu->last_unthrottle;
 }
 
 void cpmu_sample_stop(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
 	cpmu_stopwatch_stop(&ev->time_loaded, now);
 	if (unlikely(cpmu_lease_disarm(ev->lease)))
-		mute_group(cpu, ev, now);
+		throttle_group(cpu, ev, now);
 }
 
 void cpmu_sample_forget(struct cpmu_event *ev)
@@ -134,7 +135,7 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	u64 weight;
 
 	cpmu_counter_verify(cpu, ev);
-	if (unlikely(ev->mode != CPMU_MODE_SAMPLING))
+	if (unlikely(ev->state != CPMU_STATE_SAMPLING))
 		return 0;
 	cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
 	cpmu_counter_keep_time(ev);

@@ -3,7 +3,7 @@
  * A worker takes and returns the leases. The opener cannot: it may lack the right
  * to open per-CPU events, and a sibling holds the mutex of its context.
  *
- * Lock order: inventory_mutex, then perf's locks, then demand_lock. The worker does
+ * Lock order: pool_mutex, then perf's locks, then demand_lock. The worker does
  * not take the hotplug lock, because openers wait for it from inside perf's SRCU.
  */
 #include <linux/cpuhotplug.h>
@@ -20,30 +20,30 @@
 #define EAGER_JIFFIES (HZ / 2)
 
 /* The events of one CPU, or those that may run on any. */
-struct customers {
-	struct cpmu_demand demand;
-	unsigned int claims;
+struct users {
+	struct cpmu_needs needs;
+	unsigned int nr_events;
 	unsigned int opening; /* leaders that wait for the worker */
 	unsigned long eager_until;
 };
 
-struct supply {
+struct cpu_state {
 	/* Under demand_lock */
-	struct customers customers;
+	struct users users;
 	struct cpmu_capacity capacity;
 	bool fresh;
 
-	/* Under inventory_mutex; @online is written under both. */
-	struct cpmu_inventory inventory;
+	/* Under pool_mutex; @online is written under both. */
+	struct cpmu_pool pool;
 	bool online;
 };
 
-static DEFINE_MUTEX(inventory_mutex);
-static struct supply __percpu *supplies;
+static DEFINE_MUTEX(pool_mutex);
+static struct cpu_state __percpu *cpu_states;
 
 static DEFINE_SPINLOCK(demand_lock);
-static struct customers roaming;
-static unsigned int nr_users; /* all claims and openers */
+static struct users on_any_cpu;
+static unsigned int nr_users; /* open events, and leaders being opened */
 
 /* The parameters, as they were when nr_users left 0. Under demand_lock. */
 static unsigned int max_counters;
@@ -59,9 +59,9 @@ static void review_all(struct work_struct *work);
 static DECLARE_WORK(review_work, review_marked);
 static DECLARE_DELAYED_WORK(later_work, review_all);
 
-static struct customers *customers_of(int cpu)
+static struct users *users_of(int cpu)
 {
-	return cpu < 0 ? &roaming : &per_cpu_ptr(supplies, cpu)->customers;
+	return cpu < 0 ? &on_any_cpu : &per_cpu_ptr(cpu_states, cpu)->users;
 }
 
 static const struct cpumask *cpus_of(int cpu)
@@ -69,65 +69,65 @@ static const struct cpumask *cpus_of(int cpu)
 	return cpu < 0 ? cpu_possible_mask : cpumask_of(cpu);
 }
 
-static bool is_eager(const struct customers *customers)
+static bool is_eager(const struct users *users)
 {
-	return customers->opening ||
-	       (customers->claims &&
-		time_in_range_open(jiffies,
-				   customers->eager_until - EAGER_JIFFIES,
-				   customers->eager_until));
+	return users->opening ||
+	       (users->nr_events &&
+		time_in_range_open(jiffies, users->eager_until - EAGER_JIFFIES,
+				   users->eager_until));
 }
 
-static struct cpmu_wish wish_on(int cpu)
+static struct cpmu_demand demand_on(int cpu)
 {
-	struct cpmu_wish wish = {};
+	struct cpmu_demand demand = {};
 
-	cpmu_wish_add(&wish, &roaming.demand);
-	cpmu_wish_add(&wish, &customers_of(cpu)->demand);
-	return wish;
+	cpmu_needs_sum(&demand, &on_any_cpu.needs);
+	cpmu_needs_sum(&demand, &users_of(cpu)->needs);
+	return demand;
 }
 
 /* Returns false if @cpu should have no leases. */
-static bool write_order(int cpu, struct cpmu_order *order)
+static bool write_request(int cpu, struct cpmu_pool_request *request)
 {
-	struct supply *supply = per_cpu_ptr(supplies, cpu);
+	struct cpu_state *state = per_cpu_ptr(cpu_states, cpu);
 	bool wanted;
 
 	spin_lock(&demand_lock);
-	*order = (struct cpmu_order){
-		.wish = wish_on(cpu),
+	*request = (struct cpmu_pool_request){
+		.demand = demand_on(cpu),
 		.max_counters = max_counters,
-		.eager = is_eager(&roaming) || is_eager(&supply->customers),
-		.fresh = supply->fresh,
+		.eager = is_eager(&on_any_cpu) || is_eager(&state->users),
+		.fresh = state->fresh,
 	};
 	wanted = cpumask_test_cpu(cpu, &lease_cpus) &&
-		 (order->eager || roaming.claims || supply->customers.claims);
-	supply->fresh = !wanted;
+		 (request->eager || on_any_cpu.nr_events ||
+		  state->users.nr_events);
+	state->fresh = !wanted;
 	spin_unlock(&demand_lock);
 	return wanted;
 }
 
 static void review_cpu(int cpu)
 {
-	struct supply *supply = per_cpu_ptr(supplies, cpu);
+	struct cpu_state *state = per_cpu_ptr(cpu_states, cpu);
 	struct cpmu_capacity capacity;
-	struct cpmu_order order;
+	struct cpmu_pool_request request;
 
-	lockdep_assert_held(&inventory_mutex);
-	if (!supply->online || !supply->inventory.shape.counters)
+	lockdep_assert_held(&pool_mutex);
+	if (!state->online || !state->pool.shape.counters)
 		return;
-	if (!write_order(cpu, &order)) {
-		cpmu_inventory_clear(cpu);
+	if (!write_request(cpu, &request)) {
+		cpmu_pool_clear(cpu);
 		return;
 	}
 
 	/* Nobody tells us when others give counters back. */
-	if (cpmu_inventory_fill(&supply->inventory, cpu, &order, &capacity) ||
-	    order.eager)
+	if (cpmu_pool_fill(&state->pool, cpu, &request, &capacity) ||
+	    request.eager)
 		queue_delayed_work(workqueue, &later_work, EAGER_JIFFIES + 2);
 
 	spin_lock(&demand_lock);
-	supply->capacity = capacity;
+	state->capacity = capacity;
 	spin_unlock(&demand_lock);
 }
 
@@ -135,18 +135,18 @@ static void review_marked(struct work_struct *work)
 {
 	int cpu;
 
-	mutex_lock(&inventory_mutex);
+	mutex_lock(&pool_mutex);
 	for_each_cpu(cpu, &to_review) {
-		/* Pairs with cpmu_supply_is_pending(). */
+		/* Pairs with cpmu_demand_is_pending(). */
 		smp_store_mb(in_review, cpu);
 		cpumask_clear_cpu(cpu, &to_review);
 		review_cpu(cpu);
 	}
 	WRITE_ONCE(in_review, -1);
-	mutex_unlock(&inventory_mutex);
+	mutex_unlock(&pool_mutex);
 }
 
-void cpmu_supply_review(int cpu)
+void cpmu_demand_review(int cpu)
 {
 	int each;
 
@@ -155,7 +155,7 @@ void cpmu_supply_review(int cpu)
 	queue_work(workqueue, &review_work);
 }
 
-bool cpmu_supply_is_pending(int cpu)
+bool cpmu_demand_is_pending(int cpu)
 {
 	if (cpumask_test_cpu(cpu, &to_review))
 		return true;
@@ -165,12 +165,12 @@ bool cpmu_supply_is_pending(int cpu)
 
 static void review_all(struct work_struct *work)
 {
-	cpmu_supply_review(-1);
+	cpmu_demand_review(-1);
 }
 
 static void review_and_wait(int cpu)
 {
-	cpmu_supply_review(cpu);
+	cpmu_demand_review(cpu);
 	flush_work(&review_work);
 }
 
@@ -185,145 +185,145 @@ static void add_user(void)
 	max_counters = cpmu_param_max_counters();
 	cpmu_param_lease_cpus(&lease_cpus);
 	for_each_possible_cpu(cpu) {
-		per_cpu_ptr(supplies, cpu)->fresh = true;
+		per_cpu_ptr(cpu_states, cpu)->fresh = true;
 		WRITE_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->off_limits,
 			   !cpumask_test_cpu(cpu, &lease_cpus));
 	}
 }
 
 /* It is enough that the group can run on one of its CPUs. */
-static int admit(struct cpmu_claim *claim, int cpu,
-		 const struct cpmu_room *need)
+static int admit(struct cpmu_need *need, int cpu,
+		 const struct cpmu_by_kind *group)
 {
 	static const struct cpmu_capacity most = { CPMU_MAX_COUNTERS - 1,
 						   true };
-	static const struct cpmu_wish no_wish;
+	static const struct cpmu_demand no_demand;
 	int err = 0, each;
 
 	for_each_cpu_and(each, cpus_of(cpu), &lease_cpus) {
-		const struct supply *supply = per_cpu_ptr(supplies, each);
-		struct cpmu_wish wish;
+		const struct cpu_state *state = per_cpu_ptr(cpu_states, each);
+		struct cpmu_demand demand;
 
-		if (!supply->online)
+		if (!state->online)
 			continue;
-		wish = wish_on(each);
-		if (cpmu_admit(claim, need, &wish, &supply->capacity))
+		demand = demand_on(each);
+		if (cpmu_admit(need, group, &demand, &state->capacity))
 			return 0;
-		if (supply->capacity.counters)
+		if (state->capacity.counters)
 			err = -EINVAL;
 		else if (!err)
 			err = -EBUSY;
 	}
 
 	/* Where we may not lease, it is not counted; "perf stat -a" goes on. */
-	return err ?: cpmu_admit(claim, need, &no_wish, &most) ? 0 : -EINVAL;
+	return err ?: cpmu_admit(need, group, &no_demand, &most) ? 0 : -EINVAL;
 }
 
-int cpmu_supply_claim(struct cpmu_claim *claim, int cpu,
-		      const struct cpmu_room *need)
+int cpmu_demand_admit(struct cpmu_need *need, int cpu,
+		      const struct cpmu_by_kind *group)
 {
 	int err;
 
 	spin_lock(&demand_lock);
-	err = admit(claim, cpu, need);
+	err = admit(need, cpu, group);
 	if (!err) {
 		add_user();
-		customers_of(cpu)->claims++;
-		cpmu_demand_change(&customers_of(cpu)->demand, claim, 1);
+		users_of(cpu)->nr_events++;
+		cpmu_needs_change(&users_of(cpu)->needs, need, 1);
 	}
 	spin_unlock(&demand_lock);
 
 	if (!err)
-		cpmu_supply_review(cpu);
+		cpmu_demand_review(cpu);
 	return err;
 }
 
-int cpmu_supply_lease_and_claim(struct cpmu_claim *claim, int cpu,
-				const struct cpmu_room *need)
+int cpmu_demand_admit_leader(struct cpmu_need *need, int cpu,
+			     const struct cpmu_by_kind *group)
 {
-	struct customers *customers = customers_of(cpu);
+	struct users *users = users_of(cpu);
 	int err;
 
 	spin_lock(&demand_lock);
 	add_user();
-	customers->opening++;
+	users->opening++;
 	spin_unlock(&demand_lock);
 
 	/* The second round makes pairs of general counters, or the reverse. */
 	review_and_wait(cpu);
-	err = cpmu_supply_claim(claim, cpu, need);
+	err = cpmu_demand_admit(need, cpu, group);
 	flush_work(&review_work);
 
 	spin_lock(&demand_lock);
 	if (!err)
-		customers->eager_until = jiffies + EAGER_JIFFIES;
-	customers->opening--;
+		users->eager_until = jiffies + EAGER_JIFFIES;
+	users->opening--;
 	nr_users--;
 	spin_unlock(&demand_lock);
 
 	if (err)
-		cpmu_supply_review(cpu);
+		cpmu_demand_review(cpu);
 	return err;
 }
 
-void cpmu_supply_release(const struct cpmu_claim *claim, int cpu)
+void cpmu_demand_release(const struct cpmu_need *need, int cpu)
 {
 	spin_lock(&demand_lock);
-	cpmu_demand_change(&customers_of(cpu)->demand, claim, -1);
-	customers_of(cpu)->claims--;
+	cpmu_needs_change(&users_of(cpu)->needs, need, -1);
+	users_of(cpu)->nr_events--;
 	nr_users--;
 	spin_unlock(&demand_lock);
 
-	cpmu_supply_review(cpu);
+	cpmu_demand_review(cpu);
 }
 
-struct cpmu_shape cpmu_supply_shape(int cpu)
+struct cpmu_shape cpmu_demand_shape(int cpu)
 {
-	return per_cpu_ptr(supplies, cpu)->inventory.shape;
+	return per_cpu_ptr(cpu_states, cpu)->pool.shape;
 }
 
-unsigned int cpmu_supply_capacity(int cpu)
+unsigned int cpmu_demand_capacity(int cpu)
 {
-	return READ_ONCE(per_cpu_ptr(supplies, cpu)->capacity.counters);
+	return READ_ONCE(per_cpu_ptr(cpu_states, cpu)->capacity.counters);
 }
 
 static void set_online(int cpu, bool online)
 {
 	spin_lock(&demand_lock);
-	per_cpu_ptr(supplies, cpu)->online = online;
+	per_cpu_ptr(cpu_states, cpu)->online = online;
 	spin_unlock(&demand_lock);
 }
 
 /* It runs on the CPU, after perf's own callback and before any task does. */
 static int cpu_came(unsigned int cpu)
 {
-	mutex_lock(&inventory_mutex);
-	per_cpu_ptr(supplies, cpu)->inventory.shape = cpmu_backend.probe_cpu();
+	mutex_lock(&pool_mutex);
+	per_cpu_ptr(cpu_states, cpu)->pool.shape = cpmu_backend.probe_cpu();
 	set_online(cpu, true);
 	review_cpu(cpu);
-	mutex_unlock(&inventory_mutex);
+	mutex_unlock(&pool_mutex);
 	return 0;
 }
 
 static int cpu_going(unsigned int cpu)
 {
-	mutex_lock(&inventory_mutex);
+	mutex_lock(&pool_mutex);
 	set_online(cpu, false);
-	cpmu_inventory_clear(cpu);
-	mutex_unlock(&inventory_mutex);
+	cpmu_pool_clear(cpu);
+	mutex_unlock(&pool_mutex);
 	return 0;
 }
 
-int cpmu_supply_init(void)
+int cpmu_demand_init(void)
 {
 	int err = -ENOMEM;
 
-	supplies = alloc_percpu(struct supply);
-	if (!supplies)
+	cpu_states = alloc_percpu(struct cpu_state);
+	if (!cpu_states)
 		return err;
 	workqueue = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_HIGHPRI);
 	if (!workqueue)
-		goto free_supplies;
+		goto free_states;
 
 	err = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/custom_pmu:online",
 				cpu_came, cpu_going);
@@ -334,16 +334,16 @@ int cpmu_supply_init(void)
 
 free_workqueue:
 	destroy_workqueue(workqueue);
-free_supplies:
-	free_percpu(supplies);
+free_states:
+	free_percpu(cpu_states);
 	return err;
 }
 
 /* With no leases left, nothing asks for a review any more. */
-void cpmu_supply_exit(void)
+void cpmu_demand_exit(void)
 {
 	cpuhp_remove_state(hotplug_state);
 	cancel_delayed_work_sync(&later_work);
 	destroy_workqueue(workqueue);
-	free_percpu(supplies);
+	free_percpu(cpu_states);
 }

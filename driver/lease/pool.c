@@ -58,7 +58,7 @@ static unsigned int programmable(int cpu, u32 slots)
 	       2 * hweight32(of_kind(cpu, slots, CPMU_KIND_PAIR));
 }
 
-unsigned int cpmu_inventory_held(int cpu)
+unsigned int cpmu_pool_held(int cpu)
 {
 	return programmable(cpu, attached(cpu));
 }
@@ -77,12 +77,12 @@ static void give_back_all(int cpu, u32 slots)
 	give_back(cpu, slots, hweight32(slots));
 }
 
-void cpmu_inventory_clear(int cpu)
+void cpmu_pool_clear(int cpu)
 {
 	give_back_all(cpu, taken(cpu));
 }
 
-static int take(struct cpmu_inventory *inventory, int cpu, enum cpmu_kind kind)
+static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind)
 {
 	u32 empty = ~taken(cpu);
 	unsigned int slot;
@@ -93,32 +93,32 @@ static int take(struct cpmu_inventory *inventory, int cpu, enum cpmu_kind kind)
 
 	/* So that a migrating task finds each kind in the same slots. */
 	slot = kind == CPMU_KIND_GENERAL ? __ffs(empty) : __fls(empty);
-	err = cpmu_lease_take(lease_in(cpu, slot), cpu, kind,
-			      inventory->shape.width, cpmu_sample_overflow);
+	err = cpmu_lease_take(lease_in(cpu, slot), cpu, kind, pool->shape.width,
+			      cpmu_sample_overflow);
 	if (!err)
 		cpmu_cpu_attach(cpu, slot);
 	return err;
 }
 
 /* What we could have. We give up nothing because others have taken the spare. */
-static struct cpmu_capacity assess(struct cpmu_inventory *inventory, int cpu,
-				   const struct cpmu_order *order)
+static struct cpmu_capacity assess(struct cpmu_pool *pool, int cpu,
+				   const struct cpmu_pool_request *request)
 {
-	unsigned int all = inventory->shape.counters, counters;
+	unsigned int all = pool->shape.counters, counters;
 	struct cpmu_footprint others;
 
-	if (cpmu_lease_survey(&inventory->lender, cpu, cpmu_sample_overflow,
+	if (cpmu_lease_survey(&pool->lender, cpu, cpmu_sample_overflow,
 			      &others))
 		return (struct cpmu_capacity){};
 
-	counters = cpmu_budget(all - min(all, others.counters),
-			       order->max_counters);
-	if (!order->fresh)
-		counters = max(counters, cpmu_inventory_held(cpu));
+	counters = cpmu_capacity_of(all - min(all, others.counters),
+				    request->max_counters);
+	if (!request->fresh)
+		counters = max(counters, cpmu_pool_held(cpu));
 	return (struct cpmu_capacity){
 		.counters = counters,
-		.cycles = inventory->shape.cycles &&
-			  !inventory->no_cycle_counter && !others.cycles,
+		.cycles = pool->shape.cycles && !pool->no_cycle_counter &&
+			  !others.cycles,
 	};
 }
 
@@ -129,21 +129,21 @@ static unsigned int well_placed(int cpu, enum cpmu_kind kind)
 }
 
 /* Returns false if the kernel's driver had less to give than we reckoned. */
-static bool take_missing(struct cpmu_inventory *inventory, int cpu,
-			 enum cpmu_kind kind, const struct cpmu_room *plan)
+static bool take_missing(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind,
+			 const struct cpmu_by_kind *wanted)
 {
 	unsigned int have = well_placed(cpu, kind);
 
 	/* A new lease makes the kernel place all again, by their selectors. */
-	if (have < plan->of[kind] && attached(cpu))
+	if (have < wanted->of[kind] && attached(cpu))
 		cpmu_cpu_idle_spares(cpu);
-	for (; have < plan->of[kind]; have++)
-		if (take(inventory, cpu, kind))
+	for (; have < wanted->of[kind]; have++)
+		if (take(pool, cpu, kind))
 			return false;
 	return true;
 }
 
-static void give_back_excess(int cpu, const struct cpmu_room *plan)
+static void give_back_excess(int cpu, const struct cpmu_by_kind *wanted)
 {
 	u32 good = matching(cpu, cpmu_lease_well_placed);
 	int kind;
@@ -151,44 +151,45 @@ static void give_back_excess(int cpu, const struct cpmu_room *plan)
 	for (kind = 0; kind < CPMU_NR_KINDS; kind++) {
 		u32 slots = of_kind(cpu, good, kind);
 
-		if (hweight32(slots) > plan->of[kind])
+		if (hweight32(slots) > wanted->of[kind])
 			give_back(cpu, slots,
-				  hweight32(slots) - plan->of[kind]);
+				  hweight32(slots) - wanted->of[kind]);
 	}
 }
 
-bool cpmu_inventory_fill(struct cpmu_inventory *inventory, int cpu,
-			 const struct cpmu_order *order,
-			 struct cpmu_capacity *capacity)
+bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
+		    const struct cpmu_pool_request *request,
+		    struct cpmu_capacity *capacity)
 {
 	struct cpmu_capacity best;
-	struct cpmu_room plan;
+	struct cpmu_by_kind wanted;
 	u32 misplaced;
 
 	give_back_all(cpu, (taken(cpu) & ~attached(cpu)) |
 				   matching(cpu, cpmu_lease_lost));
-	if (order->fresh)
-		inventory->no_cycle_counter = false;
+	if (request->fresh)
+		pool->no_cycle_counter = false;
 
-	*capacity = assess(inventory, cpu, order);
-	plan = cpmu_plan(&order->wish, capacity, order->eager);
-	if (!take_missing(inventory, cpu, CPMU_KIND_CYCLES, &plan)) {
-		inventory->no_cycle_counter = true;
+	*capacity = assess(pool, cpu, request);
+	wanted = cpmu_leases_for(&request->demand, capacity, request->eager);
+	if (!take_missing(pool, cpu, CPMU_KIND_CYCLES, &wanted)) {
+		pool->no_cycle_counter = true;
 		capacity->cycles = false;
-		plan = cpmu_plan(&order->wish, capacity, order->eager);
+		wanted = cpmu_leases_for(&request->demand, capacity,
+					 request->eager);
 	}
 
 	/* A misplaced lease goes last, so that its owner can move with no gap. */
-	give_back_excess(cpu, &plan);
+	give_back_excess(cpu, &wanted);
 	misplaced = taken(cpu) & ~matching(cpu, cpmu_lease_well_placed);
-	if (!take_missing(inventory, cpu, CPMU_KIND_PAIR, &plan) ||
-	    !take_missing(inventory, cpu, CPMU_KIND_GENERAL, &plan))
+	if (!take_missing(pool, cpu, CPMU_KIND_PAIR, &wanted) ||
+	    !take_missing(pool, cpu, CPMU_KIND_GENERAL, &wanted))
 		capacity->counters = programmable(cpu, taken(cpu) & ~misplaced);
 	give_back_all(cpu, misplaced);
 
 	best = *capacity;
-	best.counters = cpmu_budget(inventory->shape.counters,
-				    order->max_counters);
-	plan = cpmu_plan(&order->wish, &best, false);
-	return cpmu_programmable(&plan) > cpmu_inventory_held(cpu);
+	best.counters = cpmu_capacity_of(pool->shape.counters,
+					 request->max_counters);
+	wanted = cpmu_leases_for(&request->demand, &best, false);
+	return cpmu_programmable(&wanted) > cpmu_pool_held(cpu);
 }

@@ -88,7 +88,7 @@ static void enrol_again(struct visit *visit)
 				cpmu_withdraw(cpu, to_cpmu_event(sibling), now);
 	}
 	visit->ev->plain = false;
-	visit->ev->mode = CPMU_MODE_OFF;
+	visit->ev->state = CPMU_STATE_OFF;
 	visit->ev->group.ticket |= CPMU_TICKET_VOID;
 	visit->ev->group.known = false;
 	if (!visit->ev->added)
@@ -106,7 +106,7 @@ static void get_residual(struct visit *visit)
 {
 	struct cpmu_event *ev = visit->ev;
 
-	visit->live = ev->mode == CPMU_MODE_SAMPLING;
+	visit->live = ev->state == CPMU_STATE_SAMPLING;
 	if (visit->live)
 		cpmu_counter_update(this_cpu_ptr(cpmu_cpus), ev);
 	visit->residual = ev->residual;
@@ -116,7 +116,7 @@ static void set_residual(struct visit *visit)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = visit->ev;
-	bool live = ev->mode == CPMU_MODE_SAMPLING;
+	bool live = ev->state == CPMU_STATE_SAMPLING;
 	u64 now = local_clock();
 
 	if (live)

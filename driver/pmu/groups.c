@@ -64,7 +64,7 @@ static enum cpmu_role role_of(struct cpmu_event *ev, struct company company)
 	return CPMU_ROLE_ROTATING;
 }
 
-static bool is_resident(const struct perf_event *event)
+static bool is_cpu_wide(const struct perf_event *event)
 {
 #ifdef CONFIG_CGROUP_PERF
 	if (event->cgrp)
@@ -98,12 +98,12 @@ static int enrol_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	}
 
 	group->role = role_of(ev, company);
-	group->resident = is_resident(ev->event);
+	group->cpu_wide = is_cpu_wide(ev->event);
 
 	/* A sibling cannot wait for its lease, and a pinned group fails for good. */
 	group->patient = group->role == CPMU_ROLE_FIXED && !company.software &&
 			 group->members->next &&
-			 cpmu_supply_is_pending(smp_processor_id());
+			 cpmu_demand_is_pending(smp_processor_id());
 	if (!group->known)
 		start_first_slice(cpu, ev);
 	err = cpmu_sched_add(&cpu->sched, group);
@@ -165,13 +165,13 @@ int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	else if (ev->member.group && ev->member.group->on)
 		cpmu_counter_load(cpu, ev, now);
 	if (ev->member.group &&
-	    (cpmu_sched_waiting(&cpu->sched) || cpu->unmute_due))
+	    (cpmu_sched_waiting(&cpu->sched) || cpu->unthrottle_due))
 		cpmu_rotate_arm(cpu, now);
 	return err;
 }
 
 /* After a task's group has left: for the groups that stay on the CPU. */
-static void serve_residents(struct cpmu_cpu *cpu, u64 now)
+static void serve_cpu_wide(struct cpmu_cpu *cpu, u64 now)
 {
 	cpmu_sched_fill(&cpu->sched, true);
 	if (cpu->sched.moved)
@@ -215,8 +215,8 @@ void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 
 	if (!was_on || !cpmu_sched_waiting(&cpu->sched))
 		return;
-	if (!group->members && !group->resident && cpu->sched.nr_residents)
-		serve_residents(cpu, now);
+	if (!group->members && !group->cpu_wide && cpu->sched.nr_cpu_wide)
+		serve_cpu_wide(cpu, now);
 	if (!cpu->timer_due)
 		cpmu_rotate_arm(cpu, now);
 }

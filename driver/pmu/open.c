@@ -43,24 +43,24 @@ static int check_leader(const struct perf_event *event)
 }
 
 /* What the group needs with @event, counting the members that are disabled. */
-static int group_need(struct perf_event *event, struct cpmu_room *need)
+static int group_need(struct perf_event *event, struct cpmu_by_kind *group)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
 
-	*need = (struct cpmu_room){};
-	cpmu_room_add(need, to_cpmu_event(event)->member.kind);
+	*group = (struct cpmu_by_kind){};
+	cpmu_by_kind_add(group, to_cpmu_event(event)->member.kind);
 	if (leader == event)
 		return 0;
 
-	cpmu_room_add(need, to_cpmu_event(leader)->member.kind);
+	cpmu_by_kind_add(group, to_cpmu_event(leader)->member.kind);
 	for_each_sibling_event(sibling, leader) {
 		if (is_software_event(sibling))
 			continue;
 		if (sibling->pmu != event->pmu)
 			return -EINVAL;
 		if (!cpmu_is_companion(sibling))
-			cpmu_room_add(need,
-				      to_cpmu_event(sibling)->member.kind);
+			cpmu_by_kind_add(group,
+					 to_cpmu_event(sibling)->member.kind);
 	}
 	return 0;
 }
@@ -133,8 +133,8 @@ static void destroy_event(struct perf_event *event)
 		event->ctx->pin_count--;
 		raw_spin_unlock_irq(&event->ctx->lock);
 	}
-	if (ev->claimed)
-		cpmu_supply_release(&ev->claim, event->cpu);
+	if (ev->admitted)
+		cpmu_demand_release(&ev->need, event->cpu);
 	if (!event->parent)
 		cpmu_orphans_closed(event);
 
@@ -180,29 +180,29 @@ static void describe(struct cpmu_event *ev)
 }
 
 /* Only a leader may wait for counters: a sibling holds its context's mutex. */
-static int claim_counter(struct cpmu_event *ev)
+static int admit(struct cpmu_event *ev)
 {
 	struct perf_event *event = ev->event;
-	struct cpmu_room need;
-	int err = group_need(event, &need);
+	struct cpmu_by_kind group;
+	int err = group_need(event, &group);
 
 	if (err)
 		return err;
-	ev->claim.kind = ev->member.kind;
+	ev->need.kind = ev->member.kind;
 	if (event->group_leader != event) {
-		err = cpmu_supply_claim(&ev->claim, event->cpu, &need);
+		err = cpmu_demand_admit(&ev->need, event->cpu, &group);
 	} else {
 		if (event->hw.target)
 			err = cpmu_lease_prepare_task(event->hw.target);
 		if (!err)
-			err = cpmu_supply_lease_and_claim(&ev->claim,
-							  event->cpu, &need);
+			err = cpmu_demand_admit_leader(&ev->need, event->cpu,
+						       &group);
 	}
-	ev->claimed = !err;
+	ev->admitted = !err;
 	return err;
 }
 
-/* An inherited event is checked and claimed for: failing it would fail fork(). */
+/* An inherited event relies on its parent's checks: failing it would fail fork(). */
 int cpmu_event_init(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader;
@@ -228,7 +228,7 @@ int cpmu_event_init(struct perf_event *event)
 	} else {
 		describe(ev);
 		if (!event->parent)
-			err = claim_counter(ev);
+			err = admit(ev);
 	}
 	if (err) {
 		event->pmu_private = NULL;

@@ -65,7 +65,7 @@ void cpmu_del(struct perf_event *event)
 		cpmu_event_settle(ev, time, false);
 	else if (ev->subject)
 		report(ev);
-	ev->mode = CPMU_MODE_OFF;
+	ev->state = CPMU_STATE_OFF;
 	ev->added = false;
 	cpmu_cpu_leave(cpu);
 }
@@ -83,7 +83,7 @@ void cpmu_read(struct perf_event *event)
 		return;
 
 	cpmu_cpu_enter(cpu);
-	if (ev->mode >= CPMU_MODE_BLIND) {
+	if (ev->state >= CPMU_STATE_UNTRUSTED) {
 		if (event->nr_siblings && ev->member.group == &ev->group)
 			cpmu_group_verify(cpu, &ev->group);
 		else
@@ -95,9 +95,9 @@ void cpmu_read(struct perf_event *event)
 			report(ev);
 	} else if (event->tstamp != ev->times.settled && !in_nmi()) {
 		cpmu_event_settle(ev, event->tstamp, cpmu_event_is_on(ev));
-		if (ev->mode == CPMU_MODE_COUNTING && ev->plain &&
+		if (ev->state == CPMU_STATE_COUNTING && ev->plain &&
 		    !ev->hidden && ev->times.since == event->tstamp)
-			ev->mode = CPMU_MODE_STEADY;
+			ev->state = CPMU_STATE_STEADY;
 	} else {
 		cpmu_counter_keep_time(ev);
 	}
@@ -126,14 +126,15 @@ static void cpmu_start(struct perf_event *event, int flags)
 	struct cpmu_event *ev = to_cpmu_event(event);
 	u64 now;
 
-	if (ev->mode != CPMU_MODE_SAMPLING || !cpmu_sample_period_was_reset(ev))
+	if (ev->state != CPMU_STATE_SAMPLING ||
+	    !cpmu_sample_period_was_reset(ev))
 		return;
 
 	now = local_clock();
 	cpmu_cpu_enter(cpu);
 	cpmu_counter_unload(cpu, ev, now, false);
 	cpmu_counter_load(cpu, ev, now);
-	if (ev->mode == CPMU_MODE_MUTED)
+	if (ev->state == CPMU_STATE_THROTTLED)
 		cpmu_cpu_ask_repair(cpu);
 	cpmu_cpu_leave(cpu);
 }

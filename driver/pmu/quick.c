@@ -38,7 +38,8 @@ static noinline int load_again(struct cpmu_cpu *cpu, struct perf_event *event)
 	ev->added = true;
 	cpmu_counter_load(cpu, ev, cpmu_clock_at(event, event->tstamp));
 	cpmu_cpu_leave(cpu);
-	return cpu->unmute_due ? arm_timer(cpu, event) : keep_slice(cpu, ev);
+	return cpu->unthrottle_due ? arm_timer(cpu, event) :
+				     keep_slice(cpu, ev);
 }
 
 /* While the ticket is good, the counter still has the event's selector. */
@@ -59,7 +60,7 @@ static __always_inline int step_on_counter(struct cpmu_cpu *cpu,
 	ev->lease = lease;
 	lease->owner = ev;
 	barrier();
-	ev->mode = CPMU_MODE_STEADY;
+	ev->state = CPMU_STATE_STEADY;
 	ev->added = true;
 	return keep_slice(cpu, ev);
 }
@@ -78,7 +79,7 @@ int cpmu_quick_add(struct perf_event *event, int flags)
 	if (unlikely(ev->times.settled != event->tstamp))
 		return cpmu_add(event);
 	cpmu_sched_step_on_pile(&ev->group);
-	ev->mode = CPMU_MODE_WAITING;
+	ev->state = CPMU_STATE_WAITING;
 	ev->added = true;
 	return likely(cpu->timer_due) ? 0 : arm_timer(cpu, event);
 }
@@ -105,11 +106,11 @@ static __always_inline void step_off_counter(struct cpmu_cpu *cpu,
 {
 	struct cpmu_lease *lease = ev->lease;
 
-	ev->mode = CPMU_MODE_OFF;
+	ev->state = CPMU_STATE_OFF;
 	ev->added = false;
 	barrier();
 	if (unlikely(!credit_steady(event, ev, lease))) {
-		ev->mode = CPMU_MODE_COUNTING;
+		ev->state = CPMU_STATE_COUNTING;
 		ev->added = true;
 		cpmu_del(event);
 		return;
@@ -128,7 +129,7 @@ static __always_inline void step_off_pile(struct cpmu_cpu *cpu,
 	event->total_time_enabled += time - event->tstamp;
 	event->tstamp = time;
 	ev->times.settled = time;
-	ev->mode = CPMU_MODE_OFF;
+	ev->state = CPMU_STATE_OFF;
 	ev->added = false;
 	cpmu_sched_step_off_pile(&cpu->sched, &ev->group);
 }
@@ -138,9 +139,9 @@ void cpmu_quick_del(struct perf_event *event, int flags)
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
 
-	if (ev->mode == CPMU_MODE_WAITING)
+	if (ev->state == CPMU_STATE_WAITING)
 		step_off_pile(cpu, event, ev);
-	else if (likely(ev->mode == CPMU_MODE_STEADY &&
+	else if (likely(ev->state == CPMU_STATE_STEADY &&
 			!cpmu_cpu_wants_counter_back(cpu)))
 		step_off_counter(cpu, event, ev);
 	else
@@ -156,7 +157,7 @@ void cpmu_quick_read(struct perf_event *event)
 		return;
 
 	cpmu_cpu_enter(cpu);
-	if (likely(ev->mode == CPMU_MODE_STEADY &&
+	if (likely(ev->state == CPMU_STATE_STEADY &&
 		   credit_steady(event, ev, ev->lease))) {
 		ev->times.settled = event->tstamp;
 		cpmu_times_go_on(&ev->times, ev->times.settled);

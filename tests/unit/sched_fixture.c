@@ -112,7 +112,7 @@ void check_invariants(const struct fixture *fixture)
 			continue;
 		}
 		present++;
-		residents += group->resident;
+		residents += group->cpu_wide;
 		if (!group->on) {
 			waiting++;
 			assert_ptr_not_equal(sched->favoured, group);
@@ -129,6 +129,6 @@ void check_invariants(const struct fixture *fixture)
 	assert_int_equal(sched->free, sched->usable & ~owned);
 	assert_int_equal(sched->held, held);
 	assert_int_equal(sched->nr_groups, present);
-	assert_int_equal(sched->nr_residents, residents);
+	assert_int_equal(sched->nr_cpu_wide, residents);
 	assert_int_equal(cpmu_sched_waiting(sched), waiting);
 }

@@ -38,19 +38,19 @@ static void make_at_random(struct fixture *fixture, u64 seed)
 			role = CPMU_ROLE_FIXED;
 		else if (size == 1 && !below(4))
 			role = CPMU_ROLE_FAVOURED;
-		make(fixture, members, role)->group.resident = !below(4);
+		make(fixture, members, role)->group.cpu_wide = !below(4);
 	}
 }
 
 static bool fits(const struct cpmu_sched *sched, const struct cpmu_group *group,
 		 u32 counters)
 {
-	struct cpmu_room room;
+	struct cpmu_by_kind have;
 
 	for (int kind = 0; kind < CPMU_NR_KINDS; kind++)
-		room.of[kind] = __builtin_popcount(counters &
+		have.of[kind] = __builtin_popcount(counters &
 						   sched->of_kind[kind]);
-	return cpmu_fits(&group->need, &room);
+	return cpmu_fits(&group->need, &have);
 }
 
 /* The counters that no fixed group has. */
@@ -132,7 +132,7 @@ static void switch_quickly(struct fixture *fixture, struct test_group *other)
 		struct test_group *test = &fixture->groups[i];
 		struct cpmu_group *group = &test->group;
 
-		away[i] = test->present && !group->resident &&
+		away[i] = test->present && !group->cpu_wide &&
 			  !group->members->next;
 		if (away[i] && group->on)
 			cpmu_sched_step_off_counter(sched, group,

@@ -305,7 +305,7 @@ static void residents_lend_their_counters_to_a_visitor(void **state)
 	add_singles(2);
 	switch_out(0, 2);
 	for (int i = 0; i < 2; i++) {
-		make(fixture, "g", ROTATING)->group.resident = true;
+		make(fixture, "g", ROTATING)->group.cpu_wide = true;
 		switch_in(2 + i, 1);
 	}
 	switch_in(0, 2);
