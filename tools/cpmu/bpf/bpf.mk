@@ -25,10 +25,10 @@ $(O)/obj/%.bpf.o: %.bpf.c
 	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
 	$(LLVM_STRIP) -g $@
 
-$(O)/obj/cpmu/function/meter.o: $(O)/obj/cpmu/function/function.bpf.o
+$(O)/obj/cpmu/stat/meter.o: $(O)/obj/cpmu/function/function.bpf.o
 $(O)/obj/cpmu/top/collector.o: $(O)/obj/cpmu/top/top.bpf.o
-$(O)/obj/cpmu/function/meter.o $(O)/obj/cpmu/top/collector.o: \
-	CLI_CFLAGS += -Wa,-I$(@D)
+$(O)/obj/cpmu/stat/meter.o $(O)/obj/cpmu/top/collector.o: \
+	CLI_CFLAGS += -Wa,-I$(O)/obj/cpmu
 
 print-bpf-cflags:
 	@: $(info $(BPF_CFLAGS))

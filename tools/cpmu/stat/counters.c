@@ -120,7 +120,7 @@ static void *counters_open(const struct stat_options *options,
 				   !options->threads.count;
 	if (counters->starts_on_exec)
 		flags |= CPMU_START_ON_EXEC;
-	counters->set = cpmu_create(events, flags, &error);
+	counters->set = cpmu_create(events, flags | CPMU_NO_FD, &error);
 	if (!counters->set)
 		die("%s", error.text);
 	counters->cgroups = zeroed(cpmu_size(counters->set),

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../function/meter.h"
+#include "meter.h"
 #include "stat.h"
 #include "../util.h"
 

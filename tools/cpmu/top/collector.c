@@ -6,7 +6,7 @@
 
 #include "../util.h"
 
-PROGRAM_IMAGE(top_image, "top.bpf.o");
+PROGRAM_IMAGE(top_image, "top/top.bpf.o");
 
 static const char *const default_events[] = {
 	"cycles", "instructions", "branch-misses", "cache-misses", NULL,

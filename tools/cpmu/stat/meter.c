@@ -7,13 +7,13 @@
 
 #include "../bpf/bank.h"
 #include "../util.h"
-#include "locate.h"
-#include "tally.h"
+#include "../function/locate.h"
+#include "../function/tally.h"
 
 #define FEATURE "--function"
 #define EVERY_PROCESS (-1)
 
-PROGRAM_IMAGE(function_image, "function.bpf.o");
+PROGRAM_IMAGE(function_image, "function/function.bpf.o");
 
 static const char *const default_events[] = {
 	"cycles", "instructions", "branches", "branch-misses", NULL,

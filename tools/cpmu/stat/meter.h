@@ -3,7 +3,7 @@
 #ifndef CPMU_METER_H
 #define CPMU_METER_H
 
-#include "../stat/stat.h"
+#include "stat.h"
 
 /* Checks @options, which name functions, and gives them a source and events. */
 void meter_select(struct stat_options *options);
