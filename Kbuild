@@ -6,20 +6,21 @@ backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
 cpmu-objects := main params selftest sysfs
-cpmu-objects += $(addprefix pmu/, groups open orphans pmu quick)
-cpmu-objects += $(addprefix engine/, counter cpu rotate sample)
-cpmu-objects += $(addprefix lease/, demand lease pool)
-cpmu-objects += hw/$(backend-y)/backend
-cpmu-objects += $(addprefix core/, capacity frequency gaps residual sched slice spread)
+cpmu-objects += $(addprefix pmu/, groups open orphans pmu report request settled visit)
+cpmu-objects += $(addprefix engine/, counter cpu leases region rotate sample window)
+cpmu-objects += $(addprefix lease/, demand lease lender pool)
+cpmu-objects += hw/$(backend-y)/backend kernel/context
+cpmu-objects += $(addprefix core/, capacity frequency residual sched slice spread)
 cpmu-objects += $(addprefix events/$(backend-y)/, encode events)
 
 custom_pmu-y := $(cpmu-objects:%=driver/%.o)
 custom_pmu-$(CPMU_TEST_HOOKS) += driver/pmu/debugfs.o
 ccflags-$(CPMU_TEST_HOOKS) += -DCPMU_TEST_HOOKS
 
-# These run at every context switch: no stack frames, and no tracing stubs.
-CFLAGS_driver/pmu/quick.o += -foptimize-sibling-calls
-CFLAGS_REMOVE_driver/pmu/quick.o += $(CC_FLAGS_FTRACE)
+# These run at every context switch: tail calls, and no tracing stubs.
+cpmu-hot := pmu/pmu pmu/settled engine/window
+$(foreach name,$(cpmu-hot),$(eval CFLAGS_driver/$(name).o += -foptimize-sibling-calls))
+$(foreach name,$(cpmu-hot),$(eval CFLAGS_REMOVE_driver/$(name).o += $(CC_FLAGS_FTRACE)))
 
 cpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 ccflags-y += -DCPMU_VERSION='$(cpmu-version)'

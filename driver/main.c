@@ -3,10 +3,13 @@
 #include <linux/module.h>
 
 #include "engine/cpu.h"
+#include "engine/leases.h"
+#include "lease/demand.h"
+#include "pmu/debugfs.h"
+#include "pmu/open.h"
 #include "pmu/orphans.h"
 #include "pmu/pmu.h"
 #include "selftest.h"
-#include "lease/demand.h"
 #include "sysfs.h"
 
 static int __init custom_pmu_init(void)
@@ -20,7 +23,7 @@ static int __init custom_pmu_init(void)
 	err = cpmu_cpus_init();
 	if (err)
 		goto destroy_cache;
-	err = cpmu_demand_init();
+	err = cpmu_demand_init(&cpmu_engine);
 	if (err)
 		goto exit_cpus;
 

@@ -29,15 +29,6 @@ static void ignore_overflow(struct perf_event *event,
 {
 }
 
-/* The kernel's driver loads half the range, which shows what width it uses. */
-static bool has_width(const struct cpmu_lease *lease)
-{
-	u64 half = min_t(u64, lease->mask >> 1, CPMU_ENDLESS);
-	u64 loaded = local64_read(&lease->event->hw.prev_count);
-
-	return cpmu_delta(loaded, 0, lease->mask) == half;
-}
-
 static const char *try_lease(struct trial *trial)
 {
 	struct cpmu_setting setting = cpmu_setting(trial->config,
@@ -63,7 +54,7 @@ static const char *try_lease(struct trial *trial)
 
 	if (!theirs)
 		return "the counters never count; a hypervisor may only pretend to have them";
-	if (!has_width(lease) || wrapped)
+	if (!cpmu_lease_has_width(lease) || wrapped)
 		return "the counters are not as wide as we expect";
 	if (ours > theirs || ours < theirs / 2)
 		return "we do not read the counter that the kernel's driver does";

@@ -97,10 +97,21 @@ static ssize_t branches_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(branches);
 
+static ssize_t carries_show(struct device *dev, struct device_attribute *attr,
+			    char *page)
+{
+	return sysfs_emit(page, "1\n");
+}
+static DEVICE_ATTR_RO(carries);
+
 static struct attribute *caps[] = {
-	&dev_attr_backend.attr,	      &dev_attr_model.attr,
-	&dev_attr_counter_width.attr, &dev_attr_num_counters.attr,
-	&dev_attr_branches.attr,      NULL,
+	&dev_attr_backend.attr,
+	&dev_attr_model.attr,
+	&dev_attr_counter_width.attr,
+	&dev_attr_num_counters.attr,
+	&dev_attr_branches.attr,
+	&dev_attr_carries.attr,
+	NULL,
 };
 
 static const struct attribute_group caps_group = {

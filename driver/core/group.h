@@ -25,11 +25,6 @@ struct cpmu_member {
 	u8 counter; /* the one that it has, or had last */
 };
 
-/* A ticket says which pile was the deck, and whether gaps.h's short cut is open. */
-#define CPMU_TICKET_DECK 1
-#define CPMU_TICKET_VOID 2
-#define CPMU_TICKET_SERIAL 4
-
 /* It starts zeroed. */
 struct cpmu_group {
 	struct cpmu_member *members;
@@ -39,14 +34,14 @@ struct cpmu_group {
 	bool cpu_wide;
 	bool patient; /* waits even if it is fixed, as more counters are coming */
 
-	/* The scheduler's. What is kept while the group is away is its place. */
-	bool known; /* has a place; clear it for a fresh start */
-	bool on;
-	bool demoted;
-	u8 pile;
-	struct cpmu_group **seat; /* in that pile */
-	struct cpmu_group *next_resting; /* during a deal */
-	u64 ticket; /* from the scheduler that it left last */
+	/* Its place in the rotation, which it keeps while its task is away. */
+	bool known; /* the rest is valid; clear it for a fresh start */
+	bool on; /* has counters */
+	bool owed; /* has yet to have its turn in this round */
+	bool demoted; /* is favoured, but would starve another group */
+
+	struct cpmu_group **seat; /* in its pile, while it waits */
+	struct cpmu_group *next; /* in a short-lived list, while in no pile */
 };
 
 /* The general counters that @need takes, if @cycles cycle counters are free. */
@@ -86,15 +81,10 @@ static inline bool cpmu_by_kind_overflowed(const struct cpmu_by_kind *numbers)
 	return false;
 }
 
-/* Only a group that is in no scheduler may be emptied or joined. */
-static inline void cpmu_group_empty(struct cpmu_group *group)
+/* These are for a group that is in no scheduler. It keeps its place. */
+static inline void cpmu_group_reset(struct cpmu_group *group)
 {
-	struct cpmu_member *member;
-
-	for (member = group->members; member; member = member->next)
-		member->group = NULL;
 	group->members = NULL;
-	group->ticket |= CPMU_TICKET_VOID;
 	group->need = (struct cpmu_by_kind){};
 }
 
@@ -105,6 +95,10 @@ static inline void cpmu_group_join(struct cpmu_group *group,
 	member->next = group->members;
 	group->members = member;
 	cpmu_by_kind_add(&group->need, member->kind);
+
+	/* So that the scheduler looks at it afresh, and refuses it. */
+	if (group->need.of[member->kind] > CPMU_MAX_COUNTERS)
+		group->known = false;
 }
 
 #endif /* CPMU_CORE_GROUP_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "gaps.h"
+#include "sched.h"
 
 /* How many groups in a row may not fit before a draw gives up. */
 #define MAX_MISSES 16
@@ -10,6 +10,10 @@
  * so that no order lasts long enough for a program to fall in step with it.
  */
 #define ROUNDS_PER_SHUFFLE 64
+
+/* The piles */
+#define SERVED 0
+#define OWED 1
 
 static unsigned int size_of(u32 set)
 {
@@ -44,26 +48,7 @@ static bool fits_in(const struct cpmu_sched *sched,
 
 static u32 counters_of(const struct cpmu_group *group)
 {
-	const struct cpmu_member *member;
-	u32 counters = 0;
-
-	for (member = group->members; member; member = member->next)
-		counters |= 1U << member->counter;
-	return counters;
-}
-
-static u32 rotating_counters(const struct cpmu_sched *sched)
-{
-	return sched->usable & ~sched->free & ~sched->held;
-}
-
-/* The counters of @set that suit @member best. */
-static u32 choice_for(const struct cpmu_sched *sched,
-		      const struct cpmu_member *member, u32 set)
-{
-	u32 own_kind = set & sched->of_kind[member->kind];
-
-	return own_kind ? own_kind : set & sched->serves[member->kind];
+	return cpmu_counters_of(group->members, false);
 }
 
 /*
@@ -77,7 +62,7 @@ static __always_inline bool place(struct cpmu_sched *sched,
 	u32 free = sched->free;
 
 	do {
-		u32 choice = choice_for(sched, member, free);
+		u32 choice = cpmu_sched_choice(sched, member, free);
 		unsigned int counter = member->counter;
 
 		if (!(choice >> counter & 1)) {
@@ -91,27 +76,8 @@ static __always_inline bool place(struct cpmu_sched *sched,
 		member = member->next;
 	} while (member);
 
-	cpmu_sched_take(sched, group, sched->free & ~free);
+	cpmu_sched_take(sched, group, free);
 	group->on = true;
-	return true;
-}
-
-/* Gives a returning group exactly the counters that it had, if they are free. */
-static bool reclaim(struct cpmu_sched *sched, struct cpmu_group *group)
-{
-	struct cpmu_member *member;
-	u32 taken = 0;
-
-	for (member = group->members; member; member = member->next) {
-		u32 choice = choice_for(sched, member, sched->free & ~taken);
-
-		if (!(choice >> member->counter & 1))
-			return false;
-		taken |= 1U << member->counter;
-	}
-	for (member = group->members; member; member = member->next)
-		sched->owner[member->counter] = member;
-	cpmu_sched_take(sched, group, taken);
 	return true;
 }
 
@@ -125,7 +91,7 @@ static void lift(struct cpmu_sched *sched, struct cpmu_group *group)
 static void evict(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	lift(sched, group);
-	group->pile = sched->deck;
+	group->owed = true;
 	cpmu_sched_pile(sched, group);
 	sched->moved = true;
 }
@@ -183,13 +149,13 @@ static bool add_fixed(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	if (starved_by_favoured(sched, group))
 		demote_favoured(sched);
-	return force_in(sched, group, rotating_counters(sched));
+	return force_in(sched, group, cpmu_sched_rotating(sched));
 }
 
 static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 {
 	u32 unheld = sched->usable & ~sched->held;
-	u32 hand = rotating_counters(sched);
+	u32 hand = cpmu_sched_rotating(sched);
 	unsigned int pile, i;
 
 	while (hand) {
@@ -198,8 +164,9 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 			return false;
 	}
 	for (pile = 0; pile < 2; pile++) {
-		for (i = 0; i < sched->nr_piled[pile]; i++) {
-			const struct cpmu_group *group = sched->piles[pile][i];
+		for (i = 0; i < sched->piles[pile].size; i++) {
+			const struct cpmu_group *group =
+				sched->piles[pile].groups[i];
 
 			if (fits_in(sched, group, unheld) &&
 			    !fits_in(sched, group, unheld & ~taken))
@@ -212,8 +179,8 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 /* Takes the cycle counter if there is one, even if another is free. */
 static bool add_favoured(struct cpmu_sched *sched, struct cpmu_group *group)
 {
-	u32 choice = choice_for(sched, group->members,
-				sched->usable & ~sched->held);
+	u32 choice = cpmu_sched_choice(sched, group->members,
+				       sched->usable & ~sched->held);
 	struct cpmu_member *owner;
 	unsigned int counter;
 
@@ -249,7 +216,7 @@ static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
 	if (force_in(sched, group, 0))
 		return true;
 
-	for (hand = rotating_counters(sched); hand;) {
+	for (hand = cpmu_sched_rotating(sched); hand;) {
 		const struct cpmu_member *member =
 			sched->owner[cpmu_pop_counter(&hand)];
 
@@ -258,13 +225,13 @@ static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
 	return cpmu_random_below(&sched->random,
 				 in_hand + cpmu_sched_waiting(sched) + 1) <
 		       in_hand &&
-	       force_in(sched, group, rotating_counters(sched));
+	       force_in(sched, group, cpmu_sched_rotating(sched));
 }
 
-/* A task goes on with its turn. Residents get the counters back afterwards. */
+/* A task goes on with its turn. CPU-wide groups get the counters back later. */
 static bool resume_turn(struct cpmu_sched *sched, struct cpmu_group *group)
 {
-	u32 hand = group->cpu_wide ? 0 : rotating_counters(sched);
+	u32 hand = group->cpu_wide ? 0 : cpmu_sched_rotating(sched);
 	u32 victims = 0;
 
 	while (hand) {
@@ -281,8 +248,6 @@ static bool find_counters(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	bool has_turn = group->known && group->on;
 
-	if (has_turn && reclaim(sched, group))
-		return true;
 	if (group->role == CPMU_ROLE_FIXED)
 		return add_fixed(sched, group);
 	if (group->role == CPMU_ROLE_FAVOURED && !group->demoted &&
@@ -297,7 +262,9 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	bool fixed = group->role == CPMU_ROLE_FIXED;
 
-	cpmu_sched_close_gaps(sched);
+	if (group->known &&
+	    cpmu_sched_put_back(sched, group, group->members, false))
+		return 0;
 	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS) ||
 	    cpmu_by_kind_overflowed(&group->need))
 		return -EAGAIN;
@@ -310,41 +277,31 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 	if (fixed && !group->on && !group->patient)
 		return -EAGAIN;
 
-	/* It is owed a turn if it was when it left, or if it is new and waits. */
-	if (group->known)
-		group->pile ^= (group->ticket & CPMU_TICKET_DECK) ^ sched->deck;
-	else
-		group->pile = group->on ^ sched->deck;
+	if (!group->known)
+		group->owed = !group->on;
 	if (!group->on)
 		cpmu_sched_pile(sched, group);
 	group->known = true;
 	sched->nr_groups++;
-	sched->nr_cpu_wide += group->cpu_wide;
 	return 0;
 }
 
-void cpmu_sched_remove(struct cpmu_sched *sched, struct cpmu_member *member)
+void cpmu_sched_remove_member(struct cpmu_sched *sched,
+			      struct cpmu_member *member)
 {
 	struct cpmu_group *group = member->group;
 	struct cpmu_member **link = &group->members;
 
-	cpmu_sched_close_gaps(sched);
+	if (!group->members->next)
+		cpmu_sched_remove(sched, group, member, true);
+	else if (group->on)
+		cpmu_sched_release(sched, group, 1U << member->counter);
+
 	while (*link != member)
 		link = &(*link)->next;
 	*link = member->next;
 	member->group = NULL;
 	group->need.of[member->kind]--;
-
-	if (group->on)
-		cpmu_sched_release(sched, group, 1U << member->counter);
-	if (group->members)
-		return;
-
-	if (!group->on)
-		cpmu_sched_unpile(sched, group);
-	group->ticket = sched->deck | CPMU_TICKET_VOID;
-	sched->nr_groups--;
-	sched->nr_cpu_wide -= group->cpu_wide;
 }
 
 static void set_kind(struct cpmu_sched *sched, unsigned int counter, int kind)
@@ -388,7 +345,6 @@ static void use_cycle_counter(struct cpmu_sched *sched)
 void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
 			    enum cpmu_kind kind)
 {
-	cpmu_sched_close_gaps(sched);
 	set_kind(sched, counter, kind);
 	if (kind == CPMU_KIND_CYCLES)
 		use_cycle_counter(sched);
@@ -401,7 +357,6 @@ void cpmu_sched_remove_counter(struct cpmu_sched *sched, unsigned int counter)
 	struct cpmu_member *member;
 	struct cpmu_group *group;
 
-	cpmu_sched_close_gaps(sched);
 	member = cpmu_sched_owner(sched, counter);
 	group = member ? member->group : NULL;
 	if (group)
@@ -431,13 +386,12 @@ static bool has_free_counter(const struct cpmu_sched *sched)
 }
 
 /* Places groups of @pile at random, while they fit. It counts as their turn. */
-static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
-				 bool cpu_wide_only)
+static __always_inline void draw(struct cpmu_sched *sched,
+				 struct cpmu_pile *pile, bool cpu_wide_only)
 {
-	struct cpmu_group **groups = sched->piles[pile];
-	u32 size = sched->nr_piled[pile];
+	struct cpmu_group **groups = pile->groups;
 	u32 useful = worth_filling(sched);
-	u8 discards = !sched->deck;
+	u32 size = pile->size;
 
 	while (size && sched->free & useful) {
 		u32 at = cpmu_random_below(&sched->random, size), misses = 0;
@@ -451,35 +405,34 @@ static __always_inline void draw(struct cpmu_sched *sched, unsigned int pile,
 				at = 0;
 			group = groups[at];
 		}
-		sched->nr_piled[pile] = --size;
+		pile->size = --size;
 		cpmu_group_seat(groups[size], &groups[at]);
-		group->pile = discards;
+		group->owed = false;
 	}
 }
 
-static void draw_from_deck(struct cpmu_sched *sched)
+static void draw_owed(struct cpmu_sched *sched)
 {
-	draw(sched, sched->deck, false);
+	draw(sched, &sched->piles[OWED], false);
 }
 
 void cpmu_sched_fill(struct cpmu_sched *sched, bool cpu_wide_only)
 {
 	u32 free = sched->free;
-	unsigned int pile;
+	int pile;
 
-	for (pile = 0; pile < 2; pile++)
-		draw(sched, sched->deck ^ pile, cpu_wide_only);
+	for (pile = OWED; pile >= SERVED; pile--)
+		draw(sched, &sched->piles[pile], cpu_wide_only);
 	if (sched->free != free)
 		sched->moved = true;
 }
 
-/* With all the counters to choose from, the deck had nothing that fits. */
-static void unblock_deck(struct cpmu_sched *sched)
+/* With all the counters to choose from, no group that is owed a turn fitted. */
+static void unblock_round(struct cpmu_sched *sched)
 {
-	u32 size = sched->nr_piled[sched->deck];
+	struct cpmu_pile *owed = &sched->piles[OWED];
 	struct cpmu_group *group =
-		sched->piles[sched->deck]
-			    [cpmu_random_below(&sched->random, size)];
+		owed->groups[cpmu_random_below(&sched->random, owed->size)];
 
 	if (starved_by_favoured(sched, group)) {
 		struct cpmu_group *favoured = sched->favoured;
@@ -488,24 +441,23 @@ static void unblock_deck(struct cpmu_sched *sched)
 		evict(sched, favoured);
 	}
 	cpmu_sched_unpile(sched, group);
-	group->pile = !sched->deck;
+	group->owed = false;
 	if (!force_in(sched, group, 0))
 		cpmu_sched_pile(sched, group);
 }
 
 static bool round_is_over(const struct cpmu_sched *sched)
 {
-	return !sched->nr_piled[sched->deck] &&
+	return !sched->piles[OWED].size &&
 	       (sched->free & sched->of_kind[CPMU_KIND_GENERAL] ||
-		!rotating_counters(sched));
+		!cpmu_sched_rotating(sched));
 }
 
 /* Returns the groups that have had their turn, which are then in no pile. */
 static struct cpmu_group *lift_hand(struct cpmu_sched *sched)
 {
 	struct cpmu_group *resting = NULL;
-	u32 hand = rotating_counters(sched);
-	u8 deck = sched->deck;
+	u32 hand = cpmu_sched_rotating(sched);
 
 	sched->free |= hand;
 	while (hand) {
@@ -515,14 +467,30 @@ static struct cpmu_group *lift_hand(struct cpmu_sched *sched)
 		if (!group->on)
 			continue;
 		group->on = false;
-		if (group->pile == deck) {
+		if (group->owed) {
 			cpmu_sched_pile(sched, group);
 		} else {
-			group->next_resting = resting;
+			group->next = resting;
 			resting = group;
 		}
 	}
 	return resting;
+}
+
+/* Every group is owed a turn again, those that have just been drawn too. */
+static void start_round(struct cpmu_sched *sched)
+{
+	struct cpmu_pile *served = &sched->piles[SERVED];
+	u32 hand = cpmu_sched_rotating(sched);
+
+	while (hand)
+		sched->owner[cpmu_pop_counter(&hand)]->group->owed = true;
+	while (served->size) {
+		struct cpmu_group *group = served->groups[--served->size];
+
+		group->owed = true;
+		cpmu_sched_pile(sched, group);
+	}
 }
 
 bool cpmu_sched_deal(struct cpmu_sched *sched)
@@ -531,20 +499,21 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 	u32 free = sched->free;
 	bool new_round;
 
-	if (sched->nr_piled[sched->deck])
-		draw_from_deck(sched);
-	if (sched->free == free && sched->nr_piled[sched->deck])
-		unblock_deck(sched);
+	if (sched->piles[OWED].size)
+		draw_owed(sched);
+	if (sched->free == free && sched->piles[OWED].size)
+		unblock_round(sched);
 
 	new_round = round_is_over(sched);
 	if (new_round) {
-		sched->deck = !sched->deck;
-		sched->ticket ^= CPMU_TICKET_DECK;
+		start_round(sched);
 		if (cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
-			draw_from_deck(sched);
+			draw_owed(sched);
 	}
-	for (; resting; resting = resting->next_resting)
+	for (; resting; resting = resting->next) {
+		resting->owed = new_round;
 		cpmu_sched_pile(sched, resting);
+	}
 	if (has_free_counter(sched))
 		cpmu_sched_fill(sched, false);
 

@@ -1,86 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counter.h"
 
-static bool start_counting(struct cpmu_event *ev)
+enum cpmu_state cpmu_counter_first_state(struct cpmu_cpu *cpu,
+					 struct cpmu_event *ev, u64 time)
+{
+	u64 now = cpmu_now_at(ev, time), until = cpmu_throttled_until(ev);
+
+	if (ev->samples)
+		cpmu_stopwatch_start(&ev->time_on, now);
+	if (now >= until)
+		return ev->samples ? CPMU_STATE_SAMPLING : CPMU_STATE_COUNTING;
+	cpu->unthrottle_due = min_not_zero(cpu->unthrottle_due, until);
+	return CPMU_STATE_THROTTLED;
+}
+
+void cpmu_counter_fail(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	cpmu_set_state(ev, CPMU_STATE_UNTRUSTED);
+	cpmu_cpu_ask_repair(cpu);
+}
+
+/* Whether the event was put on in the present pause, and so has no mark yet. */
+static bool has_yet_to_begin(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	return cpu->to_mark & cpmu_counter_bit(cpu, ev->counter);
+}
+
+void cpmu_counter_update(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 {
 	bool wrapped;
 
-	if (!cpmu_lease_select(ev->lease, &ev->setting))
-		return false;
-	ev->mark = cpmu_lease_total(ev->lease, &wrapped);
-	return true;
+	if (unlikely(has_yet_to_begin(cpu, ev)))
+		return;
+	cpmu_counter_credit(ev, cpmu_lease_total(&ev->counter->lease, &wrapped),
+			    false);
+
+	/* The interrupt is on its way, or has been lost. */
+	if (unlikely(wrapped))
+		cpmu_cpu_ask_repair_once(cpu);
 }
 
-void cpmu_counter_load(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+void cpmu_counter_evict(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
-	bool started;
-
-	ev->lease = &cpu->leases[ev->member.counter];
-	ev->lease->owner = ev;
-
-	if (unlikely(cpmu_counter_throttled(ev, now))) {
-		ev->state = CPMU_STATE_THROTTLED;
-		started = start_counting(ev);
-		cpmu_stopwatch_start(&ev->time_loaded, now);
-		cpu->unthrottle_due = min_not_zero(cpu->unthrottle_due,
-						   cpmu_throttled_until(ev));
-	} else if (ev->samples) {
-		ev->state = CPMU_STATE_SAMPLING;
-		started = cpmu_sample_start(ev, now);
-	} else {
-		ev->state = CPMU_STATE_COUNTING;
-		started = start_counting(ev);
-	}
-	cpmu_times_go_on(&ev->times, now + cpmu_event_offset(ev->event));
-
-	if (unlikely(!started)) {
-		ev->state = CPMU_STATE_UNTRUSTED;
-		cpmu_cpu_ask_repair(cpu);
-	}
+	cpmu_counter_take_off(cpu, ev, cpmu_time_at(ev, now), true,
+			      CPMU_STATE_WAITING, false);
 }
 
-void cpmu_counter_unload(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now,
-			 bool park)
+void cpmu_counter_restart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
-	struct cpmu_lease *lease = ev->lease;
+	u64 time = cpmu_time_at(ev, now);
 
-	if (ev->samples)
-		cpmu_sample_stop(cpu, ev, now);
-
-	/* With RDPMC allowed, any process can read any counter. */
-	if (park && ev->hidden)
-		cpmu_lease_select(lease, &ev->parked);
-
-	cpmu_counter_update(cpu, ev);
-	if (cpmu_event_is_on(ev))
-		cpmu_times_go_off(&ev->times,
-				  now + cpmu_event_offset(ev->event));
-	ev->state = CPMU_STATE_OFF;
-	ev->lease = NULL;
-	lease->owner = NULL;
+	cpmu_counter_take_off(cpu, ev, time, false, CPMU_STATE_WAITING, false);
+	cpmu_counter_put_on(cpu, ev->member.counter, ev, time, false, false);
 }
 
 void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 {
 	struct cpmu_member *member = ev->member.group->members;
+	struct cpmu_lease *lease = &ev->counter->lease;
 
-	if (!cpmu_lease_lost(ev->lease)) {
+	if (!cpmu_lease_lost(lease)) {
 		cpu->foreign_selector = true;
-	} else if (!member->next && cpmu_event_is_on(ev)) {
+	} else if (!member->next && cpmu_event_is_running(ev) &&
+		   !has_yet_to_begin(cpu, ev)) {
 		/* Alone, it can keep what it counted until the loss. */
-		cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
-		cpmu_times_go_off(&ev->times,
-				  cpmu_lease_lost_at(ev->lease) +
-					  cpmu_event_offset(ev->event));
+		cpmu_counter_credit(ev, cpmu_lease_folded(lease), false);
+		cpmu_counter_keep_time(ev,
+				       cpmu_time_at(ev,
+						    cpmu_lease_lost_at(lease)));
 	}
 
 	for (; member; member = member->next)
-		if (cpmu_member_event(member)->lease)
-			cpmu_member_event(member)->state = CPMU_STATE_UNTRUSTED;
-
-	/* A selector that never reads back would keep the CPU in repairs. */
-	if (!cpu->repairing)
-		cpmu_cpu_ask_repair(cpu);
+		if (cpmu_member_event(member)->counter)
+			cpmu_set_state(cpmu_member_event(member),
+				       CPMU_STATE_UNTRUSTED);
+	cpmu_cpu_ask_repair_once(cpu);
 }
 
 void cpmu_group_verify(struct cpmu_cpu *cpu, struct cpmu_group *group)
@@ -88,7 +82,7 @@ void cpmu_group_verify(struct cpmu_cpu *cpu, struct cpmu_group *group)
 	struct cpmu_member *member;
 
 	for (member = group->members; member; member = member->next)
-		if (cpmu_member_event(member)->lease)
+		if (cpmu_member_event(member)->counter)
 			cpmu_counter_verify(cpu, cpmu_member_event(member));
 }
 
@@ -98,7 +92,7 @@ void cpmu_counters_verify(struct cpmu_cpu *cpu)
 
 	while (slots) {
 		struct cpmu_event *ev =
-			cpu->leases[cpmu_pop_counter(&slots)].owner;
+			cpu->counters[cpmu_pop_counter(&slots)].owner;
 
 		if (ev)
 			cpmu_counter_verify(cpu, ev);
@@ -108,21 +102,15 @@ void cpmu_counters_verify(struct cpmu_cpu *cpu)
 void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 			    u64 now)
 {
-	struct perf_event *event = ev->event;
-	u64 running;
-
-	if (ev->lease)
+	if (ev->counter) {
 		cpmu_counter_update(cpu, ev);
-	if (cpmu_event_is_on(ev))
-		cpmu_times_go_off(&ev->times, now + cpmu_event_offset(event));
-
-	running = event->total_time_running -
-		  (event->tstamp - ev->times.settled) + ev->times.on;
-	if (running > ev->slice_start)
+		cpmu_counter_keep_time(ev, cpmu_time_at(ev, now));
+	}
+	if (ev->times.running > ev->slice_start)
 		cpmu_spread_add(ev->spread, ev->slice_count,
-				running - ev->slice_start,
-				cpmu_event_age(event, now),
-				&to_cpmu_event(cpmu_family(event))->family);
-	ev->slice_start = running;
+				ev->times.running - ev->slice_start,
+				cpmu_event_age(ev, now),
+				&to_cpmu_event(cpmu_family(ev->event))->family);
+	ev->slice_start = ev->times.running;
 	ev->slice_count = 0;
 }

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An event on a lease: putting it on, crediting it, and taking it off. All of it
- * runs between cpmu_cpu_enter() and cpmu_cpu_leave(). Any @now is local_clock().
+ * An event on a counter. There is one way to put it on, one to credit it, and one
+ * to take it off. All of it runs while the CPU is marked busy. A @time is by the
+ * event's clock, and @now is local_clock().
+ *
+ * @plain is a constant. It says that the caller has made sure of the usual case,
+ * and leaves the compiler none of the steps that call a function.
  */
 #ifndef CPMU_COUNTER_H
 #define CPMU_COUNTER_H
@@ -10,13 +14,6 @@
 
 #include "cpu.h"
 #include "sample.h"
-
-/* On the counter that the scheduler gave it. */
-void cpmu_counter_load(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
-
-/* Without @park, the caller must load another event on the counter at once. */
-void cpmu_counter_unload(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now,
-			 bool park);
 
 /* Drops what @ev's group has counted since it was last credited. */
 void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev);
@@ -29,110 +26,169 @@ void cpmu_counters_verify(struct cpmu_cpu *cpu);
 void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 			    u64 now);
 
+/* The state in which a member of a group that may sample goes on a counter. */
+enum cpmu_state cpmu_counter_first_state(struct cpmu_cpu *cpu,
+					 struct cpmu_event *ev, u64 time);
+
+/* Its lease could not be made to count the event. */
+void cpmu_counter_fail(struct cpmu_cpu *cpu, struct cpmu_event *ev);
+
+/* Reads the counter now, and credits its owner. */
+void cpmu_counter_update(struct cpmu_cpu *cpu, struct cpmu_event *ev);
+
+/* Takes the event off its counter, to wait on this CPU. */
+void cpmu_counter_evict(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
+
+/* Takes a sampling event off and puts it on again, which sets its alarm anew. */
+void cpmu_counter_restart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
+
 static __always_inline void cpmu_counter_verify(struct cpmu_cpu *cpu,
 						struct cpmu_event *ev)
 {
-	if (unlikely(!cpmu_lease_intact(ev->lease)))
+	if (unlikely(!cpmu_lease_intact(&ev->counter->lease)))
 		cpmu_counter_distrust(cpu, ev);
 }
 
-static __always_inline void cpmu_counter_add(struct cpmu_event *ev, u64 events)
+/* What one member counted is dropped with the rest, or not at all. */
+static __always_inline void cpmu_verify_if_first(struct cpmu_cpu *cpu,
+						 struct cpmu_event *ev)
 {
-	local64_t *count = &ev->event->count;
-
-	/* Others write the count only to reset it, so the sum must be atomic. */
-	local64_add(events, count);
-	ev->slice_count += events;
+	if (cpmu_event_is_first(ev) && ev->group.members->next)
+		cpmu_group_verify(cpu, &ev->group);
 }
 
 /* The one way by which events reach a count. @total is the lease's. */
 static __always_inline void cpmu_counter_credit(struct cpmu_event *ev,
-						u64 total)
+						u64 total, bool plain)
 {
-	u64 events = total - ev->mark;
+	u64 *mark = &ev->counter->readings[CPMU_MARK];
+	u64 events = total - *mark;
+	bool samples = !plain && ev->samples;
 
 	/* An NMI can catch the kernel's driver halfway through an update. */
 	if (unlikely((s64)events < 0))
 		return;
-	ev->mark = total;
+	*mark = total;
 
-	if (likely(cpmu_event_is_on(ev)))
-		cpmu_counter_add(ev, events);
-	if (unlikely(ev->samples))
+	if (plain || likely(cpmu_event_is_running(ev))) {
+		ev->slice_count += events;
+
+		/* Others write a count only to reset it, so this is atomic. */
+		local64_add(events, ev->count);
+	}
+	if (unlikely(samples))
 		cpmu_sample_consume(ev, events);
 }
 
-static __always_inline void cpmu_counter_update(struct cpmu_cpu *cpu,
-						struct cpmu_event *ev)
+/* Verifies and updates. Outside a pause, one look usually does for both. */
+static __always_inline void cpmu_counter_refresh(struct cpmu_cpu *cpu,
+						 struct cpmu_event *ev)
 {
-	bool wrapped;
+	u64 total;
 
-	cpmu_counter_credit(ev, cpmu_lease_total(ev->lease, &wrapped));
-
-	/*
-	 * The interrupt is on its way, or has been lost. A repair that asked for
-	 * the next would keep it from ever arriving.
-	 */
-	if (unlikely(wrapped) && !cpu->repairing)
-		cpmu_cpu_ask_repair(cpu);
+	if (likely(cpmu_lease_sound_total(&ev->counter->lease, &total))) {
+		cpmu_counter_credit(ev, total, false);
+		return;
+	}
+	cpmu_counter_verify(cpu, ev);
+	cpmu_counter_update(cpu, ev);
 }
 
-/* After a credit that settles nothing: distrust must not drop its time alone. */
-static inline void cpmu_counter_keep_time(struct cpmu_event *ev)
+/* After a credit: if the counter is distrusted later, this time still counts. */
+static __always_inline void cpmu_counter_keep_time(struct cpmu_event *ev,
+						   u64 time)
 {
-	if (cpmu_event_is_on(ev) && ev->state != CPMU_STATE_STEADY)
-		cpmu_times_go_off(&ev->times,
-				  local_clock() + cpmu_event_offset(ev->event));
+	if (likely(cpmu_event_is_running(ev)))
+		cpmu_times_advance(&ev->times, time);
 }
 
-static inline u64 cpmu_throttled_until(const struct cpmu_event *ev)
+/* For a counting event in a pause: whether its counter counts that already. */
+static __always_inline bool cpmu_counter_comes_plainly(struct cpmu_cpu *cpu,
+						       unsigned int slot,
+						       struct cpmu_event *ev)
 {
-	return cpmu_group_event(ev->member.group)->throttled_until;
-}
-
-static inline bool cpmu_counter_throttled(const struct cpmu_event *ev, u64 now)
-{
-	return now < cpmu_throttled_until(ev);
+	return cpmu_lease_counts(&cpu->counters[slot].lease, &ev->setting);
 }
 
 /*
- * A tick's short cut for unloading the owner of @lease and loading @new, where
- * both only count. Returns false, having done nothing, in any other case.
+ * Puts @ev on the @slot that the scheduler gave it. In a pause it begins to count
+ * when that ends. Otherwise it begins now; or, if it @relieves an event that has
+ * just been taken off and that counted the same, where that one ended.
  */
-static __always_inline bool cpmu_counter_pass(struct cpmu_cpu *cpu,
-					      struct cpmu_lease *lease,
-					      struct cpmu_event *new, u64 now)
+static __always_inline void cpmu_counter_put_on(struct cpmu_cpu *cpu,
+						unsigned int slot,
+						struct cpmu_event *ev, u64 time,
+						bool relieves, bool plain)
 {
-	struct cpmu_event *old = lease->owner;
+	struct cpmu_counter *counter = &cpu->counters[slot];
+	enum cpmu_state state = CPMU_STATE_COUNTING;
+	struct cpmu_lease *lease = &counter->lease;
 	bool wrapped;
-	u64 total;
 
-	if (unlikely(!old || !cpmu_event_only_counts(old) || new->lease ||
-		     new->samples || cpmu_counter_throttled(new, now) ||
-		     !cpmu_lease_running(lease)))
-		return false;
-	total = cpmu_lease_total(lease, &wrapped);
-	if (unlikely(wrapped || (s64)(total - old->mark) < 0))
-		return false;
+	if (!plain && unlikely(ev->samples || cpmu_throttled_until(ev)))
+		state = cpmu_counter_first_state(cpu, ev, time);
+	cpmu_set_state(ev, state);
+	cpmu_times_go_on(&ev->times, time);
+	counter->owner = ev;
+	ev->counter = counter;
 
-	cpmu_counter_add(old, total - old->mark);
-	cpmu_times_go_off(&old->times, now + cpmu_event_offset(old->event));
-	old->state = CPMU_STATE_OFF;
-	old->lease = NULL;
-
-	lease->owner = new;
-	new->lease = lease;
-	new->state = CPMU_STATE_COUNTING;
-	if (cpmu_same_setting(&old->setting, &new->setting)) {
-		new->mark = total;
-	} else if (likely(cpmu_lease_select(lease, &new->setting))) {
-		new->mark = cpmu_lease_total(lease, &wrapped);
-	} else {
-		new->state = CPMU_STATE_UNTRUSTED;
-		cpmu_cpu_ask_repair(cpu);
+	if (state == CPMU_STATE_SAMPLING) {
+		cpmu_sample_start(cpu, ev);
+		return;
 	}
-	cpmu_times_go_on(&new->times, now + cpmu_event_offset(new->event));
-	return true;
+	if (!plain && !cpmu_lease_counts(lease, &ev->setting)) {
+		relieves = false;
+		if (unlikely(!cpmu_lease_select(lease, &ev->setting)))
+			cpmu_counter_fail(cpu, ev);
+	}
+	if (plain || cpu->busy & CPMU_PAUSED)
+		cpu->to_mark |= 1U << slot;
+	else if (!relieves)
+		counter->readings[CPMU_MARK] = cpmu_lease_total(lease,
+								&wrapped);
+}
+
+static __always_inline bool cpmu_counter_was_read(struct cpmu_cpu *cpu, u32 bit)
+{
+	return cpu->read_at_pause & ~cpu->to_mark & bit;
+}
+
+/* Whether all is well with it, and its counter may run on. This verifies it. */
+static __always_inline bool cpmu_counter_goes_plainly(struct cpmu_cpu *cpu,
+						      struct cpmu_event *ev)
+{
+	return ev->state == CPMU_STATE_COUNTING && !ev->parks &&
+	       cpmu_counter_was_read(cpu, 1U << ev->member.counter) &&
+	       cpmu_lease_runs_intact(&ev->counter->lease);
+}
+
+/*
+ * Credits @ev up to the start of the pause, or up to now if there is none, and
+ * leaves it in @state. Without @park, another event must relieve it at once.
+ */
+static __always_inline void
+cpmu_counter_take_off(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time,
+		      bool park, enum cpmu_state state, bool plain)
+{
+	struct cpmu_counter *counter = ev->counter;
+
+	if (!plain && unlikely(ev->samples))
+		cpmu_sample_stop(cpu, ev, cpmu_now_at(ev, time));
+
+	/* With RDPMC allowed, any process can read any counter. */
+	if (!plain && park && ev->parks)
+		cpmu_lease_select(&counter->lease, &ev->parked);
+
+	if (plain || cpmu_counter_was_read(cpu, cpmu_counter_bit(cpu, counter)))
+		cpmu_counter_credit(ev, counter->readings[CPMU_AT_PAUSE],
+				    plain);
+	else
+		cpmu_counter_update(cpu, ev);
+	if (plain || likely(cpmu_event_is_running(ev)))
+		cpmu_times_advance(&ev->times, time);
+	cpmu_set_state(ev, state);
+	ev->counter = NULL;
+	counter->owner = NULL;
 }
 
 #endif /* CPMU_COUNTER_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One CPU's leases, and the events that are on it. */
+/* One CPU's counters, and the events that are on it. */
 #ifndef CPMU_CPU_H
 #define CPMU_CPU_H
 
@@ -7,29 +7,63 @@
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 
-#include "../core/gaps.h"
-#include "event.h"
+#include "../core/sched.h"
+#include "state.h"
+
+/* The readings of a lease's total that a counter keeps. */
+enum cpmu_reading {
+	CPMU_MARK, /* its owner has been credited up to here */
+	CPMU_AT_PAUSE, /* when the present pause began */
+	CPMU_NR_READINGS,
+};
+
+/* A lease, as the engine uses it. */
+struct cpmu_counter {
+	struct cpmu_lease lease;
+	struct cpmu_event *owner;
+	u64 readings[CPMU_NR_READINGS];
+};
+
+/* Why an NMI must keep out. */
+#define CPMU_BUSY BIT(0)
+#define CPMU_PAUSED BIT(1) /* see window.h */
 
 /*
  * There is no lock: only the CPU itself touches this and its added events, with
- * interrupts off. An NMI touches them only while @busy is clear, and then only
- * the events that have a lease; whatever else it needs, it leaves to @repair.
- * The short cuts in quick.c order their stores instead of setting @busy.
+ * interrupts off. An NMI touches them only while @busy is 0, and then only the
+ * events that have a counter; whatever else it needs, it leaves to @repair.
  *
  * Other CPUs fill in a lease before it is attached and return it after it is
- * detached. They may read @sched.usable and a lease's event and kind, and write
- * @off_limits while no event is open.
+ * detached, and may read @sched.usable.
  */
 struct cpmu_cpu {
-	struct cpmu_lease leases[CPMU_MAX_COUNTERS];
-	bool busy;
+	struct cpmu_counter counters[CPMU_MAX_COUNTERS];
+	u8 busy;
 	bool repairing;
-	bool off_limits; /* not in lease_cpus */
+	bool wrapped; /* a counter has, and its interrupt may be lost */
 	bool foreign_selector; /* seen, and yet to be logged */
-	u32 slice_length;
-	u64 timer_due; /* by local_clock(), or 0 if the timer is not running */
-	u64 unthrottle_due; /* likewise */
+	bool refill; /* a task has left counters that CPU-wide groups may want */
+	bool timer_lapsed; /* the last tick found nothing to rotate */
+	bool missed_deal; /* the leader that settled last was disabled at @slice_ended */
+	u32 nr_cpu_wide; /* added events */
+
+	/* Sets of counters */
+	u32 read_at_pause; /* those whose CPMU_AT_PAUSE is valid */
+	u32 to_mark; /* those whose owners begin when the pause ends */
+	u32 to_arm; /* those of them whose owners sample */
+	u32 last_marked; /* @to_mark at the end of an earlier pause */
+
+	/* By local_clock() */
+	u64 timer_due; /* or 0 if the timer is not running */
+	u64 last_tick;
+	u64 slice_ended; /* last */
+	u64 rejoined_at; /* the last @settled_at */
+	u64 settled_at; /* when a leader that settled in this pause came, or 0 */
+	u64 unthrottle_due; /* or 0 if no group on the counters is throttled */
 	u64 last_unthrottle; /* when the group that was throttled last may go on */
+
+	u32 nr_rejoined; /* the groups that were here at @rejoined_at */
+	u32 slice_length;
 	struct cpmu_sched sched;
 	struct hrtimer timer;
 	struct irq_work repair;
@@ -37,16 +71,23 @@ struct cpmu_cpu {
 
 extern struct cpmu_cpu __percpu *cpmu_cpus;
 
+/* Its own, in a set of counters. */
+static __always_inline u32 cpmu_counter_bit(const struct cpmu_cpu *cpu,
+					    const struct cpmu_counter *counter)
+{
+	return 1U << (counter - cpu->counters);
+}
+
 static __always_inline void cpmu_cpu_enter(struct cpmu_cpu *cpu)
 {
-	WRITE_ONCE(cpu->busy, true);
+	WRITE_ONCE(cpu->busy, cpu->busy | CPMU_BUSY);
 	barrier();
 }
 
 static __always_inline void cpmu_cpu_leave(struct cpmu_cpu *cpu)
 {
 	barrier();
-	WRITE_ONCE(cpu->busy, false);
+	WRITE_ONCE(cpu->busy, cpu->busy & ~CPMU_BUSY);
 }
 
 /* Has all leases looked at as soon as interrupts are on. From any context. */
@@ -55,20 +96,15 @@ static inline void cpmu_cpu_ask_repair(struct cpmu_cpu *cpu)
 	irq_work_queue(&cpu->repair);
 }
 
-/* Whether a counter that falls free must be handed on, as no tick will soon. */
-static __always_inline bool
-cpmu_cpu_wants_counter_back(const struct cpmu_cpu *cpu)
+/*
+ * The same for a fault that a repair may meet again. If it asked for the next, a
+ * lost interrupt or a selector that never reads back would keep the CPU in repairs.
+ */
+static inline void cpmu_cpu_ask_repair_once(struct cpmu_cpu *cpu)
 {
-	return cpmu_sched_waiting(&cpu->sched) &&
-	       (cpu->sched.nr_cpu_wide || !cpu->timer_due);
+	if (!cpu->repairing)
+		cpmu_cpu_ask_repair(cpu);
 }
-
-/* These wait for the CPU, which must be online. */
-void cpmu_cpu_attach(int cpu, unsigned int slot);
-void cpmu_cpu_idle_spares(int cpu);
-
-/* Detaches @count of @slots, the unused ones first, and returns which. */
-u32 cpmu_cpu_detach(int cpu, u32 slots, unsigned int count);
 
 int cpmu_cpus_init(void);
 void cpmu_cpus_exit(void);

@@ -12,11 +12,6 @@
 /* So that a task makes progress between two interrupts. */
 #define MIN_DELAY (10 * NSEC_PER_USEC)
 
-static u32 hand_of(const struct cpmu_cpu *cpu)
-{
-	return cpu->sched.usable & ~cpu->sched.free & ~cpu->sched.held;
-}
-
 static struct cpmu_event *owner_of(struct cpmu_cpu *cpu, unsigned int slot)
 {
 	return cpmu_member_event(cpu->sched.owner[slot]);
@@ -25,62 +20,71 @@ static struct cpmu_event *owner_of(struct cpmu_cpu *cpu, unsigned int slot)
 /* A leader's add() takes counters for siblings that are yet to be added. */
 static struct cpmu_event *wanted_on(struct cpmu_cpu *cpu, unsigned int slot)
 {
-	if (cpu->sched.free & BIT(slot) || !owner_of(cpu, slot)->added)
+	if (cpu->sched.free & BIT(slot) ||
+	    !cpmu_event_is_added(owner_of(cpu, slot)))
 		return NULL;
 	return owner_of(cpu, slot);
 }
 
-/* One counter at a time, so that little happens while it counts for nobody. */
-static void hand_over(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
+/* Whether an event that keeps its counter has to be throttled, or let go on. */
+static bool throttling_changes(const struct cpmu_event *ev, u64 now)
 {
-	struct cpmu_event *old = cpu->leases[slot].owner;
-	struct cpmu_event *next = wanted_on(cpu, slot);
+	return ev->state == CPMU_STATE_THROTTLED ||
+	       (ev->state != CPMU_STATE_UNTRUSTED &&
+		now < cpmu_throttled_until(ev));
+}
 
-	if (old == next && (!old || old->state == CPMU_STATE_UNTRUSTED))
-		return;
-	if (old == next && old->state != CPMU_STATE_THROTTLED &&
-	    !cpmu_counter_throttled(old, now))
-		return;
+/* One counter at a time, so that little happens while it counts for nobody. */
+static __always_inline void hand_over(struct cpmu_cpu *cpu, unsigned int slot,
+				      struct cpmu_event *next, u64 now)
+{
+	struct cpmu_event *old = cpu->counters[slot].owner;
+	u64 time;
 
-	if (next && next != old && next->lease)
-		cpmu_counter_unload(cpu, next, now, true);
-	if (old) {
-		/* Evicted by the next add(): it has no time to go with a count. */
-		if (unlikely(cpmu_event_only_counts(old) &&
-			     old->times.since ==
-				     now + cpmu_event_offset(old->event)))
-			old->state = CPMU_STATE_UNTRUSTED;
-		cpmu_counter_unload(cpu, old, now, !next);
+	if (old == next && (!old || !throttling_changes(old, now)))
+		return;
+	if (!next) {
+		cpmu_counter_evict(cpu, old, now);
+		return;
 	}
-	if (next)
-		cpmu_counter_load(cpu, next, now);
+
+	if (next != old && next->counter)
+		cpmu_counter_evict(cpu, next, now);
+	time = cpmu_time_at(next, now);
+	if (old)
+		cpmu_counter_take_off(cpu, old, cpmu_time_at(old, now), false,
+				      CPMU_STATE_WAITING, false);
+	cpmu_counter_put_on(cpu, slot, next, time, old, false);
+}
+
+static void hand_over_each(struct cpmu_cpu *cpu, u32 slots, u64 now)
+{
+	while (slots) {
+		unsigned int slot = cpmu_pop_counter(&slots);
+
+		hand_over(cpu, slot, wanted_on(cpu, slot), now);
+	}
 }
 
 static void hand_over_all(struct cpmu_cpu *cpu, u64 now)
 {
-	u32 slots = cpu->sched.usable;
-
 	cpu->sched.moved = false;
 	cpu->unthrottle_due = 0;
-	while (slots)
-		hand_over(cpu, cpmu_pop_counter(&slots), now);
+	hand_over_each(cpu, cpu->sched.usable, now);
 }
 
 /* Returns 0 if the hand has no slice, and @now if it ends within @slack. */
 static u64 slice_end(struct cpmu_cpu *cpu, u64 now, u32 slack)
 {
-	u32 hand = hand_of(cpu);
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
 	s64 left = S64_MAX;
 
 	while (hand) {
-		unsigned int slot = cpmu_pop_counter(&hand);
-		struct cpmu_event *ev = owner_of(cpu, slot);
+		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
-		/* In add(), those that are yet to come back still have gaps. */
-		if (cpu->sched.owner[slot] && ev->slice_end)
+		if (ev->slice_end)
 			left = min_t(s64, left,
-				     ev->slice_end - now -
-					     cpmu_event_offset(ev->event));
+				     ev->slice_end - cpmu_time_at(ev, now));
 		if (left <= slack)
 			return now;
 	}
@@ -89,7 +93,7 @@ static u64 slice_end(struct cpmu_cpu *cpu, u64 now, u32 slack)
 
 static void clear_slice_end(struct cpmu_cpu *cpu)
 {
-	u32 hand = hand_of(cpu);
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
 
 	while (hand)
 		owner_of(cpu, cpmu_pop_counter(&hand))->slice_end = 0;
@@ -98,42 +102,42 @@ static void clear_slice_end(struct cpmu_cpu *cpu)
 /* That of the youngest event. A task's own are taken to be of one age. */
 static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 {
-	u32 hand = hand_of(cpu);
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
 	u64 age = U64_MAX;
 
 	while (hand) {
-		struct perf_event *event =
-			owner_of(cpu, cpmu_pop_counter(&hand))->event;
+		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
-		age = min(age, cpmu_event_age(event, now));
-		if (!cpu->sched.nr_cpu_wide)
+		age = min(age, cpmu_event_age(ev, now));
+		if (!cpu->nr_cpu_wide)
 			break;
 	}
 	return age;
 }
 
-/* Returns the events of the hand that have companions, as a list. */
+/* Returns the events of the hand that have a spread, as a list. */
 static struct cpmu_event *verify_hand(struct cpmu_cpu *cpu)
 {
-	struct cpmu_event *watched = NULL;
-	u32 hand = hand_of(cpu);
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
+	struct cpmu_event *list = NULL;
 
 	while (hand) {
 		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
 		cpmu_counter_verify(cpu, ev);
-		if (ev->watched) {
-			ev->next_watched = watched;
-			watched = ev;
+		if (READ_ONCE(ev->spread)) {
+			ev->next_with_spread = list;
+			list = ev;
 		}
 	}
-	return watched;
+	return list;
 }
 
-/* As hand_over_all(), for a new hand whose slice lasts until @end. */
-static void start_slice(struct cpmu_cpu *cpu, u64 now, u64 end)
+/* As hand_over_all(), for a new hand whose slice lasts for @length. */
+static void start_slice(struct cpmu_cpu *cpu, u64 now, u32 length)
 {
-	u32 hand = hand_of(cpu), others = cpu->sched.usable & ~hand;
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
+	u32 others = cpu->sched.usable & ~hand;
 
 	cpu->sched.moved = false;
 	cpu->unthrottle_due = 0;
@@ -141,35 +145,42 @@ static void start_slice(struct cpmu_cpu *cpu, u64 now, u64 end)
 		unsigned int slot = cpmu_pop_counter(&hand);
 		struct cpmu_event *ev = owner_of(cpu, slot);
 
-		if (likely(cpmu_counter_pass(cpu, &cpu->leases[slot], ev,
-					     now))) {
-			ev->slice_end = ev->times.since + (end - now);
-			continue;
-		}
-		hand_over(cpu, slot, now);
-		ev->slice_end = end + cpmu_event_offset(ev->event);
+		ev->slice_end = cpmu_time_at(ev, now) + length;
+		hand_over(cpu, slot, ev, now);
 	}
-	while (others) {
-		unsigned int slot = cpmu_pop_counter(&others);
-
-		if (cpu->leases[slot].owner || cpu->sched.held & BIT(slot))
-			hand_over(cpu, slot, now);
-	}
+	if (others)
+		hand_over_each(cpu, others, now);
 }
 
 /* Returns when the new slice ends. */
 static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 {
-	struct cpmu_event *watched = verify_hand(cpu);
+	struct cpmu_event *ev = verify_hand(cpu);
 
+	cpu->slice_ended = now;
 	if (cpmu_sched_deal(&cpu->sched))
 		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
 						      age_of_hand(cpu, now));
-	start_slice(cpu, now, now + cpu->slice_length);
+	start_slice(cpu, now, cpu->slice_length);
 
-	for (; watched; watched = watched->next_watched)
-		cpmu_counter_end_slice(cpu, watched, now);
+	for (; ev; ev = ev->next_with_spread)
+		cpmu_counter_end_slice(cpu, ev, now);
 	return now + cpu->slice_length;
+}
+
+/*
+ * A set that was enabled a moment ago and is gone now will likely be back. A deal
+ * without it would give it turns only from ticks inside its regions, and so those
+ * turns would have more than their share of the ticks' own time.
+ */
+static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
+{
+	u64 until = cpu->rejoined_at + cpmu_slice_slack(cpu->slice_length);
+
+	if (likely(now >= until) || cpu->sched.nr_groups >= cpu->nr_rejoined)
+		return next_slice(cpu, now);
+	cpu->slice_ended = now;
+	return until;
 }
 
 /* Returns when to look again, or 0. */
@@ -180,7 +191,7 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	if (cpmu_sched_rotates(&cpu->sched)) {
 		end = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (end <= now)
-			end = next_slice(cpu, now);
+			end = end_slice_or_wait(cpu, now);
 	}
 	if (cpmu_sched_rotates(&cpu->sched))
 		return end;
@@ -194,18 +205,9 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	u64 now, due, delay;
 	s64 late;
 
-	/* Closing the gaps would void the tickets of a task that is away. */
-	if (unlikely(cpu->sched.has_gaps) &&
-	    cpmu_sched_is_deserted(&cpu->sched)) {
-		cpu->timer_due = 0;
-		cpu->unthrottle_due = 0;
-		return HRTIMER_NORESTART;
-	}
-
 	now = local_clock();
 	late = now - cpu->timer_due;
 	cpmu_cpu_enter(cpu);
-	cpmu_sched_close_gaps(&cpu->sched);
 	due = rotate(cpu, now);
 	if (unlikely(cpu->unthrottle_due && cpu->unthrottle_due <= now)) {
 		cpmu_counters_verify(cpu);
@@ -213,6 +215,8 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	}
 	due = min_not_zero(due, cpu->unthrottle_due);
 	cpu->timer_due = due;
+	cpu->timer_lapsed = !due;
+	cpu->last_tick = now;
 	cpmu_cpu_leave(cpu);
 
 	if (!due)
@@ -226,7 +230,8 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
+/* Starts the timer, or brings it forward, if there is anything for it to do. */
+static void arm_timer(struct cpmu_cpu *cpu, u64 now)
 {
 	u64 due = 0, delay;
 
@@ -245,7 +250,7 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 	 * fired will take longer to use up the rest.
 	 */
 	delay = max_t(s64, due - now, 0);
-	if (!cpu->timer_due && cpu->sched.has_gaps)
+	if (!cpu->timer_due && cpu->timer_lapsed)
 		delay *= 2;
 	cpu->timer_due = due;
 	hrtimer_start(&cpu->timer, ns_to_ktime(delay),
@@ -254,10 +259,55 @@ void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now)
 
 void cpmu_rotate_follow(struct cpmu_cpu *cpu, u64 now)
 {
-	cpmu_sched_close_gaps(&cpu->sched);
 	cpmu_counters_verify(cpu);
 	hand_over_all(cpu, now);
-	cpmu_rotate_arm(cpu, now);
+	if (!(cpu->busy & CPMU_PAUSED))
+		arm_timer(cpu, now);
+}
+
+/* The timer was set before we knew what was left of the slice that has come. */
+static bool timer_is_late(struct cpmu_cpu *cpu)
+{
+	u32 arrived = cpu->to_mark & cpmu_sched_rotating(&cpu->sched);
+	struct cpmu_event *ev;
+
+	if (!arrived)
+		return false;
+	ev = owner_of(cpu, cpmu_pop_counter(&arrived));
+	return ev->slice_end && cpmu_now_at(ev, ev->slice_end) < cpu->timer_due;
+}
+
+static noinline void refill_and_arm(struct cpmu_cpu *cpu)
+{
+	u64 now = local_clock();
+
+	if (cpu->refill) {
+		cpu->refill = false;
+		cpmu_sched_fill(&cpu->sched, true);
+		if (cpu->sched.moved)
+			cpmu_rotate_follow(cpu, now);
+	}
+	arm_timer(cpu, now);
+}
+
+void cpmu_rotate_resume(struct cpmu_cpu *cpu)
+{
+	if (!cpu->timer_due || cpu->refill || cpu->unthrottle_due ||
+	    timer_is_late(cpu))
+		refill_and_arm(cpu);
+}
+
+void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began)
+{
+	cpu->rejoined_at = began;
+	cpu->nr_rejoined = cpu->sched.nr_groups;
+	if (cpu->missed_deal && cpmu_sched_rotates(&cpu->sched))
+		next_slice(cpu, began);
+}
+
+bool cpmu_rotate_is_live(const struct cpmu_cpu *cpu, u64 now)
+{
+	return cpu->timer_due || now - cpu->last_tick < cpu->slice_length;
 }
 
 void cpmu_rotate_init(struct cpmu_cpu *cpu)

@@ -7,8 +7,17 @@
 
 void cpmu_rotate_init(struct cpmu_cpu *cpu);
 
-/* Starts the timer, or brings it forward, if there is anything for it to do. */
-void cpmu_rotate_arm(struct cpmu_cpu *cpu, u64 now);
+/* At the end of a pause, if any group waits or is throttled. */
+void cpmu_rotate_resume(struct cpmu_cpu *cpu);
+
+/*
+ * At the end of a pause that @began by enabling a set. Deals a hand, if a slice
+ * ended while the set was disabled.
+ */
+void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began);
+
+/* Whether groups have had to take turns here within the last slice. */
+bool cpmu_rotate_is_live(const struct cpmu_cpu *cpu, u64 now);
 
 /* Makes the counters, and then the timer, follow what the scheduler decided. */
 void cpmu_rotate_follow(struct cpmu_cpu *cpu, u64 now);

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/poll.h>
 #include <linux/sched/clock.h>
 
 #include "counter.h"
 
 /* Far more events than the kernel's driver takes to return from an NMI. */
 #define MAX_RETRY 32768
-
-static void lose_samples(struct cpmu_event *ev, u64 samples)
-{
-	atomic64_add(samples, &cpmu_family(ev->event)->lost_samples);
-}
 
 void cpmu_sample_consume(struct cpmu_event *ev, u64 events)
 {
@@ -31,7 +25,7 @@ void cpmu_sample_consume(struct cpmu_event *ev, u64 events)
 		ev->throttled_events %= period;
 	}
 	if (unlikely(missed))
-		lose_samples(ev, missed);
+		cpmu_lose_samples(ev->event, missed);
 }
 
 void cpmu_sample_publish(struct cpmu_event *ev)
@@ -39,9 +33,10 @@ void cpmu_sample_publish(struct cpmu_event *ev)
 	local64_set(&ev->event->hw.period_left, ev->residual.left ?: 1);
 }
 
-bool cpmu_sample_start(struct cpmu_event *ev, u64 now)
+void cpmu_sample_arm(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 {
 	struct cpmu_alarm alarm = { .period = ev->event->hw.sample_period };
+	struct cpmu_counter *counter = ev->counter;
 
 	if (ev->residual.state == CPMU_RESIDUAL_UNSET ||
 	    cpmu_sample_period_was_reset(ev)) {
@@ -50,14 +45,25 @@ bool cpmu_sample_start(struct cpmu_event *ev, u64 now)
 	}
 	alarm.distance = cpmu_residual_distance(&ev->residual);
 	ev->retry = 0;
-	cpmu_stopwatch_start(&ev->time_loaded, now);
-	return cpmu_lease_restart(ev->lease, &ev->setting, &alarm, &ev->mark);
+	if (!cpmu_lease_restart(&counter->lease, &ev->setting, &alarm,
+				&counter->readings[CPMU_MARK]))
+		cpmu_counter_fail(cpu, ev);
+}
+
+void cpmu_sample_start(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	if (cpu->busy & CPMU_PAUSED) {
+		cpu->to_mark |= cpmu_counter_bit(cpu, ev->counter);
+		cpu->to_arm |= cpmu_counter_bit(cpu, ev->counter);
+	} else {
+		cpmu_sample_arm(cpu, ev);
+	}
 }
 
 /* Throttled groups queue up, or their bursts could follow without a break. */
 static void throttle_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
-	u64 pause = cpmu_throttle_pause(&ev->throttle, ev->time_loaded.total,
+	u64 pause = cpmu_throttle_pause(&ev->throttle, ev->time_on.total,
 					TICK_NSEC);
 
 	/* Those that have left the CPU hold no place in the queue. */
@@ -71,35 +77,15 @@ static void throttle_group(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 
 void cpmu_sample_stop(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 {
-	cpmu_stopwatch_stop(&ev->time_loaded, now);
-	if (unlikely(cpmu_lease_disarm(ev->lease)))
+	cpmu_stopwatch_stop(&ev->time_on, now);
+	if (unlikely(cpmu_lease_disarm(&ev->counter->lease)))
 		throttle_group(cpu, ev, now);
 }
 
 void cpmu_sample_forget(struct cpmu_event *ev)
 {
 	if (cpmu_residual_take(&ev->residual))
-		lose_samples(ev, 1);
-}
-
-/* perf_event_overflow() is not exported. This is what our events need of it. */
-static void deliver(struct perf_event *event, struct perf_sample_data *data,
-		    struct pt_regs *regs)
-{
-	event->pending_kill = POLL_IN;
-	if (atomic_read(&event->event_limit) &&
-	    atomic_dec_and_test(&event->event_limit)) {
-		event->pending_kill = POLL_HUP;
-		event->pending_disable = 1;
-		irq_work_queue(cpmu_disable_work(event));
-	}
-
-	event->overflow_handler(event, data, regs);
-
-	if (cpmu_family(event)->fasync && event->pending_kill) {
-		event->pending_wakeup = 1;
-		irq_work_queue(&event->pending_irq);
-	}
+		cpmu_lose_samples(ev->event, 1);
 }
 
 static void follow_frequency(struct cpmu_event *ev)
@@ -109,22 +95,21 @@ static void follow_frequency(struct cpmu_event *ev)
 
 	event->hw.sample_period =
 		cpmu_frequency_period(&ev->frequency,
-				      cpmu_stopwatch_read(&ev->time_loaded,
-							  now),
+				      cpmu_stopwatch_read(&ev->time_on, now),
 				      cpmu_stopwatch_read(&ev->time_added, now),
 				      event->attr.sample_freq);
 }
 
 static void count_interrupt(struct cpmu_event *ev)
 {
-	u64 tick = cpmu_lease_tick(ev->lease);
+	u64 tick = cpmu_lease_tick(&ev->counter->lease);
 
 	if (cpmu_throttle_is_stale(&ev->throttle, tick))
 		cpmu_throttle_age(&ev->throttle, tick,
-				  cpmu_stopwatch_read(&ev->time_loaded,
+				  cpmu_stopwatch_read(&ev->time_on,
 						      local_clock()),
 				  TICK_NSEC);
-	cpmu_lease_set_interrupts(ev->lease,
+	cpmu_lease_set_interrupts(&ev->counter->lease,
 				  cpmu_throttle_count(&ev->throttle));
 }
 
@@ -137,19 +122,19 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	cpmu_counter_verify(cpu, ev);
 	if (unlikely(ev->state != CPMU_STATE_SAMPLING))
 		return 0;
-	cpmu_counter_credit(ev, cpmu_lease_folded(ev->lease));
-	cpmu_counter_keep_time(ev);
+	cpmu_counter_credit(ev, cpmu_lease_folded(&ev->counter->lease), false);
+	cpmu_counter_keep_time(ev, cpmu_time_at(ev, local_clock()));
 	count_interrupt(ev);
 	ev->retry = 0;
 
 	weight = cpmu_residual_take(&ev->residual);
 	if (weight && event->attr.freq)
 		follow_frequency(ev);
-	cpmu_lease_rearm(ev->lease, cpmu_residual_distance(&ev->residual),
+	cpmu_lease_rearm(&ev->counter->lease,
+			 cpmu_residual_distance(&ev->residual),
 			 event->hw.sample_period);
 
-	/* IOC_REFRESH's last sample is out, and the event as good as disabled. */
-	return unlikely(event->pending_disable) ? 0 : weight;
+	return unlikely(cpmu_disable_is_pending(event)) ? 0 : weight;
 }
 
 /*
@@ -165,9 +150,10 @@ static void come_back_later(struct cpmu_event *ev, struct cpmu_lease *lease)
 void cpmu_sample_overflow(struct perf_event *lease_event,
 			  struct perf_sample_data *data, struct pt_regs *regs)
 {
-	struct cpmu_lease *lease = lease_event->overflow_handler_context;
+	struct cpmu_lease *lease = cpmu_lease_of(lease_event);
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	struct cpmu_event *ev = lease->owner;
+	struct cpmu_event *ev =
+		container_of(lease, struct cpmu_counter, lease)->owner;
 	u64 weight;
 
 	if (unlikely(cpmu_lease_throttled(lease)))
@@ -185,6 +171,6 @@ void cpmu_sample_overflow(struct perf_event *lease_event,
 
 	if (likely(weight)) {
 		data->period = weight;
-		deliver(ev->event, data, regs);
+		cpmu_deliver_sample(ev->event, data, regs);
 	}
 }

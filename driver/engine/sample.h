@@ -13,7 +13,10 @@ void cpmu_sample_overflow(struct perf_event *lease_event,
 			  struct perf_sample_data *data, struct pt_regs *regs);
 
 /* Sets the event's lease to interrupt when its residual runs out. */
-bool cpmu_sample_start(struct cpmu_event *ev, u64 now);
+void cpmu_sample_arm(struct cpmu_cpu *cpu, struct cpmu_event *ev);
+
+/* Does that at once, or when the present pause ends. */
+void cpmu_sample_start(struct cpmu_cpu *cpu, struct cpmu_event *ev);
 
 /* Ends the interrupts. If they were throttled, the event's group must pause. */
 void cpmu_sample_stop(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);

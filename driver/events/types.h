@@ -5,6 +5,7 @@
 
 #ifdef __KERNEL__
 #include <linux/bits.h>
+#include <linux/compiler.h>
 #include <linux/errno.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
@@ -13,6 +14,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/cdefs.h> /* __always_inline */
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -21,6 +23,7 @@ typedef uint64_t u64;
 typedef int64_t s64;
 
 #define BIT_ULL(n) (1ULL << (n))
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #endif
 
 #endif /* CPMU_EVENTS_TYPES_H */

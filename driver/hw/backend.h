@@ -85,7 +85,7 @@ static inline struct cpmu_setting cpmu_setting(u64 config, unsigned int exclude)
 static inline bool cpmu_same_setting(const struct cpmu_setting *a,
 				     const struct cpmu_setting *b)
 {
-	return a->selector == b->selector && a->exclude == b->exclude;
+	return !((a->selector ^ b->selector) | (a->exclude ^ b->exclude));
 }
 
 #endif /* CPMU_BACKEND_H */

@@ -54,12 +54,25 @@ cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
 	return false;
 }
 
+/*
+ * The core pauses the kernel's PMU around a whole context switch, which stops our
+ * counters too, and calls our pmu_disable() around each event.
+ */
+#define CPMU_CORE_STOPS_OUR_COUNTERS true
+
+/* A cgroup switch ends every pause that it begins. */
+static inline bool cpmu_end_forgotten_pause(struct pmu *pmu)
+{
+	return false;
+}
+
 /* The core's rotation timer is the kernel PMU's, and stays. */
 static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
 {
 }
 #else
 #define CPMU_CAP_SHARED_CONTEXT 0
+#define CPMU_CORE_STOPS_OUR_COUNTERS false
 
 static inline bool cpmu_context_would_be_ours(struct task_struct *task)
 {
@@ -73,7 +86,7 @@ cpmu_task_context(struct task_struct *task)
 	return READ_ONCE(task->perf_event_ctxp);
 }
 
-/* Later kernels, stable ones too, keep a counted pointer in its place. */
+/* Later kernels, stable ones too, keep a counted pointer to a CPU's context. */
 static inline bool cpmu_cpu_context_is_embedded(const struct pmu *pmu)
 {
 	return sizeof(typeof(*pmu->cpu_pmu_context)) > sizeof(void *);
@@ -111,16 +124,39 @@ cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
 	return !hrtimer_callback_running(&cpc->hrtimer);
 }
 
-static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
+static inline struct perf_cpu_pmu_context *cpmu_cpu_context(struct pmu *pmu,
+							    int cpu)
 {
 	void **slot =
 		per_cpu_ptr((void *__percpu __force *)pmu->cpu_pmu_context,
 			    cpu);
-	struct perf_cpu_pmu_context *cpc = cpmu_cpu_context_is_embedded(pmu) ?
-						   (void *)slot :
-						   *slot;
 
-	hrtimer_cancel(&cpc->hrtimer);
+	return cpmu_cpu_context_is_embedded(pmu) ? (void *)slot : *slot;
+}
+
+/*
+ * A cgroup switch pauses the PMUs that have cgroup events, and afterwards resumes
+ * those that still have some. So it forgets one whose last such event it has just
+ * disabled. Call this where no pause can be under way: in an interrupt handler
+ * that is not an NMI. Returns whether @pmu was paused on this CPU.
+ */
+static inline bool cpmu_end_forgotten_pause(struct pmu *pmu)
+{
+#ifdef CPMU_HAVE_PMU_DISABLE_COUNT
+	int *count = this_cpu_ptr(pmu->pmu_disable_count);
+#else
+	int *count =
+		&cpmu_cpu_context(pmu, smp_processor_id())->pmu_disable_count;
+#endif
+	bool paused = *count;
+
+	*count = 0;
+	return paused;
+}
+
+static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
+{
+	hrtimer_cancel(&cpmu_cpu_context(pmu, cpu)->hrtimer);
 }
 #endif
 
@@ -218,30 +254,6 @@ struct cpmu_clock {
 				     in->timeguest.time };           \
 	})
 #endif
-
-static __always_inline struct cpmu_clock
-cpmu_clock_of(const struct perf_event *event)
-{
-#ifdef CONFIG_CGROUP_PERF
-	if (unlikely(event->cgrp))
-		return CPMU_CLOCK_IN(this_cpu_ptr(event->cgrp->info));
-#endif
-	return CPMU_CLOCK_IN(event->ctx);
-}
-
-static __always_inline u64 cpmu_event_time(const struct perf_event *event)
-{
-	struct cpmu_clock clock = cpmu_clock_of(event);
-
-	return clock.time - (event->attr.exclude_guest ? clock.in_guests : 0);
-}
-
-static __always_inline u64 cpmu_event_offset(const struct perf_event *event)
-{
-	struct cpmu_clock clock = cpmu_clock_of(event);
-
-	return clock.offset - (event->attr.exclude_guest ? clock.in_guests : 0);
-}
 
 /*
  * The core starts a cgroup's clock along with the CPU's context. Our leases keep

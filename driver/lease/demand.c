@@ -11,9 +11,7 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
-#include "../engine/cpu.h"
 #include "../params.h"
-#include "pool.h"
 #include "demand.h"
 
 /* How long spare leases wait for a leader's siblings. */
@@ -184,11 +182,13 @@ static void add_user(void)
 
 	max_counters = cpmu_param_max_counters();
 	cpmu_param_lease_cpus(&lease_cpus);
-	for_each_possible_cpu(cpu) {
+	for_each_possible_cpu(cpu)
 		per_cpu_ptr(cpu_states, cpu)->fresh = true;
-		WRITE_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->off_limits,
-			   !cpumask_test_cpu(cpu, &lease_cpus));
-	}
+}
+
+bool cpmu_demand_may_lease(int cpu)
+{
+	return cpumask_test_cpu(cpu, &lease_cpus);
 }
 
 /* It is enough that the group can run on one of its CPUs. */
@@ -314,10 +314,11 @@ static int cpu_going(unsigned int cpu)
 	return 0;
 }
 
-int cpmu_demand_init(void)
+int cpmu_demand_init(const struct cpmu_lease_user *engine)
 {
 	int err = -ENOMEM;
 
+	cpmu_pool_set_user(engine);
 	cpu_states = alloc_percpu(struct cpu_state);
 	if (!cpu_states)
 		return err;

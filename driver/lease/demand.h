@@ -3,8 +3,7 @@
 #ifndef CPMU_DEMAND_H
 #define CPMU_DEMAND_H
 
-#include "../hw/backend.h"
-#include "../core/capacity.h"
+#include "pool.h"
 
 /*
  * Adds @need to the demand on @cpu, or with -1 on all, if its whole @group
@@ -23,10 +22,13 @@ void cpmu_demand_review(int cpu);
 /* Whether it has yet to finish doing so. From any context. */
 bool cpmu_demand_is_pending(int cpu);
 
+/* Whether lease_cpus allows it. That does not change while an event is open. */
+bool cpmu_demand_may_lease(int cpu);
+
 struct cpmu_shape cpmu_demand_shape(int cpu);
 unsigned int cpmu_demand_capacity(int cpu);
 
-int cpmu_demand_init(void);
+int cpmu_demand_init(const struct cpmu_lease_user *engine);
 void cpmu_demand_exit(void);
 
 #endif /* CPMU_DEMAND_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/err.h>
-#include <linux/smp.h>
 
 #include "lease.h"
 
@@ -14,8 +13,7 @@ static struct cpmu_setting idle_setting(enum cpmu_kind kind)
 	return cpmu_setting(cpmu_backend.idle[kind], CPMU_EXCLUDE_ALL_MODES);
 }
 
-/* An event of the kernel's driver that counts nothing. */
-static struct perf_event_attr idle_attr(enum cpmu_kind kind)
+struct perf_event_attr cpmu_idle_attr(enum cpmu_kind kind)
 {
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_RAW,
@@ -27,19 +25,10 @@ static struct perf_event_attr idle_attr(enum cpmu_kind kind)
 	};
 }
 
-/* One that takes no counter either. */
-static struct perf_event *create_scout(int cpu, struct task_struct *task)
-{
-	struct perf_event_attr attr = idle_attr(CPMU_KIND_GENERAL);
-
-	attr.disabled = 1;
-	return perf_event_create_kernel_counter(&attr, cpu, task, NULL, NULL);
-}
-
 int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
 		    unsigned int width, perf_overflow_handler_t handler)
 {
-	struct perf_event_attr attr = idle_attr(kind);
+	struct perf_event_attr attr = cpmu_idle_attr(kind);
 	struct perf_event *event;
 
 	attr.pinned = 1;
@@ -77,92 +66,13 @@ bool cpmu_lease_well_placed(const struct cpmu_lease *lease)
 	return lease->kind == CPMU_KIND_CYCLES ? place.cycles : place.counters;
 }
 
-static int find_lender(struct cpmu_lender *lender, int cpu)
+/* The kernel's driver loads half the range, which shows what width it uses. */
+bool cpmu_lease_has_width(const struct cpmu_lease *lease)
 {
-	struct perf_event *scout = create_scout(cpu, NULL);
+	u64 half = min_t(u64, lease->mask >> 1, CPMU_ENDLESS);
+	u64 loaded = local64_read(&lease->event->hw.prev_count);
 
-	if (IS_ERR(scout))
-		return PTR_ERR(scout);
-
-	/* The driver is built in, and a CPU's context is never freed. */
-	lender->ctx = scout->ctx;
-	lender->pmu = scout->pmu;
-	lender->pause_count = cpmu_pause_count(scout);
-	perf_event_release_kernel(scout);
-	return 0;
-}
-
-/* The core pauses a PMU only with interrupts off, so this should see no pause. */
-static void look_for_pause(void *info)
-{
-	struct cpmu_lender *lender = info;
-
-	lender->stuck = *lender->pause_count;
-}
-
-/* A cgroup switch forgets to end its pause if a pinned event fails in it. */
-static bool is_stuck(struct cpmu_lender *lender, int cpu)
-{
-	bool was_stuck = lender->stuck;
-
-	lender->stuck = false;
-	if (READ_ONCE(*lender->pause_count))
-		smp_call_function_single(cpu, look_for_pause, lender, true);
-	if (lender->stuck && !was_stuck)
-		pr_notice("CPU%d cannot count: the kernel left its PMU paused\n",
-			  cpu);
-	return lender->stuck;
-}
-
-/*
- * Leasing until it fails would tell as much, but would take the last counter
- * from a task's pinned event, which never recovers.
- */
-int cpmu_lease_survey(struct cpmu_lender *lender, int cpu,
-		      perf_overflow_handler_t handler,
-		      struct cpmu_footprint *others)
-{
-	struct perf_event *event;
-	int err = lender->ctx ? 0 : find_lender(lender, cpu);
-
-	if (err)
-		return err;
-	if (is_stuck(lender, cpu))
-		return -EBUSY;
-
-	*others = (struct cpmu_footprint){};
-	raw_spin_lock_irq(&lender->ctx->lock);
-	list_for_each_entry(event, &lender->ctx->event_list, event_entry) {
-		struct cpmu_footprint place;
-
-		if (event->pmu != lender->pmu ||
-		    event->state != PERF_EVENT_STATE_ACTIVE ||
-		    !event->group_leader->attr.pinned ||
-		    event->overflow_handler == handler)
-			continue;
-		place = cpmu_backend.footprint(event);
-		others->counters += place.counters;
-		others->cycles |= place.cycles;
-	}
-	raw_spin_unlock_irq(&lender->ctx->lock);
-	return 0;
-}
-
-/*
- * Where a task has one hardware context, that points at the PMU whose event
- * created it, and outlives the event. So let the kernel's PMU create it.
- */
-int cpmu_lease_prepare_task(struct task_struct *task)
-{
-	struct perf_event *scout;
-
-	if (!cpmu_context_would_be_ours(task))
-		return 0;
-	scout = create_scout(-1, task);
-	if (IS_ERR(scout))
-		return PTR_ERR(scout);
-	perf_event_release_kernel(scout);
-	return 0;
+	return cpmu_delta(loaded, 0, lease->mask) == half;
 }
 
 /* After this the kernel's driver reports no overflow, and so cannot throttle. */
@@ -187,9 +97,8 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 	silence(event);
 
 	/* If it is stopped for another reason, the kernel is about to start it. */
-	ours_to_start = event->state == PERF_EVENT_STATE_ACTIVE &&
-			(cpmu_lease_running(lease) ||
-			 cpmu_lease_throttled(lease));
+	ours_to_start = cpmu_is_active(event) && (cpmu_lease_running(lease) ||
+						  cpmu_lease_throttled(lease));
 	if (ours_to_start) {
 		if (!cpmu_hw_can_count(event, setting)) {
 			lease->unfit = true;
@@ -264,11 +173,10 @@ void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period)
 	cpmu_hw_write(event, value, lease->mask);
 }
 
-/* On a PMU that is_stuck(), ending our pause would start events in mid-suspend. */
+/* On a PMU that the kernel left paused, ending our pause would start events in mid-suspend. */
 static bool may_pause(const struct perf_event *event)
 {
-	return event->state == PERF_EVENT_STATE_ACTIVE &&
-	       !*cpmu_pause_count(event);
+	return cpmu_is_active(event) && !*cpmu_pause_count(event);
 }
 
 void cpmu_lease_suspend(struct cpmu_lease *lease)

@@ -13,8 +13,10 @@
 #ifndef CPMU_LEASE_H
 #define CPMU_LEASE_H
 
-#include "../hw/backend.h"
 #include "../core/width.h"
+#include "../hw/backend.h"
+#include "../kernel/overflow.h"
+#include "../kernel/times.h"
 
 #ifdef CONFIG_X86
 #include "../hw/amd/registers.h"
@@ -25,29 +27,21 @@
 /* A period that never ends: wraps are folded in without calling our handler. */
 #define CPMU_ENDLESS BIT_ULL(62)
 
-struct cpmu_event;
-
 struct cpmu_lease {
 	struct perf_event *event; /* the kernel driver's */
-	struct cpmu_event *owner;
 	struct cpmu_setting setting;
 	u64 mask; /* of its width */
 	u8 kind;
 	bool unfit; /* was moved to a counter that cannot count what we need */
-} __aligned(64);
+};
 
 /* When the lease should interrupt. */
 struct cpmu_alarm {
 	u64 distance, period;
 };
 
-/* The kernel's context and PMU on one CPU, found on first use. */
-struct cpmu_lender {
-	struct perf_event_context *ctx;
-	struct pmu *pmu;
-	const int *pause_count;
-	bool stuck;
-};
+/* For an event of the kernel's driver that counts nothing. */
+struct perf_event_attr cpmu_idle_attr(enum cpmu_kind kind);
 
 int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
 		    unsigned int width, perf_overflow_handler_t handler);
@@ -56,13 +50,8 @@ void cpmu_lease_return(struct cpmu_lease *lease);
 /* Whether it is on a counter of its kind, or between two. From any CPU. */
 bool cpmu_lease_well_placed(const struct cpmu_lease *lease);
 
-/* What pinned events on @cpu occupy, but for those with our @handler. */
-int cpmu_lease_survey(struct cpmu_lender *lender, int cpu,
-		      perf_overflow_handler_t handler,
-		      struct cpmu_footprint *others);
-
-/* Makes sure that @task's perf context does not point at our struct pmu. */
-int cpmu_lease_prepare_task(struct task_struct *task);
+/* Whether the kernel's driver takes it for as wide as we do. */
+bool cpmu_lease_has_width(const struct cpmu_lease *lease);
 
 /* These return false if the lease is lost or unfit. */
 bool cpmu_lease_select(struct cpmu_lease *lease,
@@ -83,22 +72,37 @@ void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period);
 void cpmu_lease_suspend(struct cpmu_lease *lease);
 void cpmu_lease_resume(struct cpmu_lease *lease);
 
+/* In an overflow handler: whose overflow it is. */
+static inline struct cpmu_lease *cpmu_lease_of(const struct perf_event *event)
+{
+	return cpmu_handler_context(event);
+}
+
 /* Both drivers mark an event stopped for as long as it is off the hardware. */
 static __always_inline bool cpmu_lease_running(const struct cpmu_lease *lease)
 {
 	return !(READ_ONCE(lease->event->hw.state) & PERF_HES_STOPPED);
 }
 
+/* Whether cpmu_lease_select() would have nothing to do. */
+static __always_inline bool
+cpmu_lease_counts(const struct cpmu_lease *lease,
+		  const struct cpmu_setting *setting)
+{
+	return cpmu_same_setting(&lease->setting, setting) &&
+	       cpmu_lease_running(lease);
+}
+
 /* A pinned event that finds no counter is never scheduled again. */
 static inline bool cpmu_lease_lost(const struct cpmu_lease *lease)
 {
-	return READ_ONCE(lease->event->state) < PERF_EVENT_STATE_INACTIVE;
+	return !cpmu_is_enabled(lease->event);
 }
 
 /* By local_clock(). */
 static inline u64 cpmu_lease_lost_at(const struct cpmu_lease *lease)
 {
-	return lease->event->tstamp - cpmu_event_offset(lease->event);
+	return cpmu_event_stamp(lease->event) - cpmu_event_offset(lease->event);
 }
 
 /* perf's core keeps its MAX_INTERRUPTS to itself. */
@@ -121,10 +125,16 @@ static inline void cpmu_lease_set_interrupts(struct cpmu_lease *lease,
 		lease->event->hw.interrupts = count;
 }
 
+static __always_inline bool
+cpmu_lease_runs_intact(const struct cpmu_lease *lease)
+{
+	return cpmu_lease_running(lease) && cpmu_hw_intact(lease->event);
+}
+
 /* Whether it has been counting what we chose. */
 static __always_inline bool cpmu_lease_intact(const struct cpmu_lease *lease)
 {
-	if (likely(cpmu_lease_running(lease) && cpmu_hw_intact(lease->event)))
+	if (likely(cpmu_lease_runs_intact(lease)))
 		return true;
 
 	/* An NMI may have throttled and stopped it between the two. */

@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/bitops.h>
 
-#include "../engine/cpu.h"
-#include "../engine/sample.h"
+#include "../core/sched.h"
 #include "pool.h"
 
-static struct cpmu_lease *lease_in(int cpu, unsigned int slot)
-{
-	return &per_cpu_ptr(cpmu_cpus, cpu)->leases[slot];
-}
+static const struct cpmu_lease_user *user;
 
-static u32 attached(int cpu)
+void cpmu_pool_set_user(const struct cpmu_lease_user *engine)
 {
-	return READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->sched.usable);
+	user = engine;
 }
 
 static u32 taken(int cpu)
@@ -21,7 +17,7 @@ static u32 taken(int cpu)
 	u32 slots = 0;
 
 	for (slot = 0; slot < CPMU_MAX_COUNTERS; slot++)
-		if (lease_in(cpu, slot)->event)
+		if (user->slot(cpu, slot)->event)
 			slots |= BIT(slot);
 	return slots;
 }
@@ -33,7 +29,7 @@ static u32 of_kind(int cpu, u32 slots, enum cpmu_kind kind)
 	while (slots) {
 		unsigned int slot = cpmu_pop_counter(&slots);
 
-		if (READ_ONCE(lease_in(cpu, slot)->kind) == kind)
+		if (READ_ONCE(user->slot(cpu, slot)->kind) == kind)
 			chosen |= BIT(slot);
 	}
 	return chosen;
@@ -46,7 +42,7 @@ static u32 matching(int cpu, bool (*test)(const struct cpmu_lease *))
 	while (slots) {
 		unsigned int slot = cpmu_pop_counter(&slots);
 
-		if (test(lease_in(cpu, slot)))
+		if (test(user->slot(cpu, slot)))
 			chosen |= BIT(slot);
 	}
 	return chosen;
@@ -60,7 +56,7 @@ static unsigned int programmable(int cpu, u32 slots)
 
 unsigned int cpmu_pool_held(int cpu)
 {
-	return programmable(cpu, attached(cpu));
+	return programmable(cpu, user->attached(cpu));
 }
 
 /* Returns @count of the leases in @slots to the kernel's driver. */
@@ -68,8 +64,8 @@ static void give_back(int cpu, u32 slots, unsigned int count)
 {
 	if (!count)
 		return;
-	for (slots = cpmu_cpu_detach(cpu, slots, count); slots;)
-		cpmu_lease_return(lease_in(cpu, cpmu_pop_counter(&slots)));
+	for (slots = user->detach(cpu, slots, count); slots;)
+		cpmu_lease_return(user->slot(cpu, cpmu_pop_counter(&slots)));
 }
 
 static void give_back_all(int cpu, u32 slots)
@@ -93,10 +89,10 @@ static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind)
 
 	/* So that a migrating task finds each kind in the same slots. */
 	slot = kind == CPMU_KIND_GENERAL ? __ffs(empty) : __fls(empty);
-	err = cpmu_lease_take(lease_in(cpu, slot), cpu, kind, pool->shape.width,
-			      cpmu_sample_overflow);
+	err = cpmu_lease_take(user->slot(cpu, slot), cpu, kind,
+			      pool->shape.width, user->overflow);
 	if (!err)
-		cpmu_cpu_attach(cpu, slot);
+		user->attach(cpu, slot);
 	return err;
 }
 
@@ -107,8 +103,7 @@ static struct cpmu_capacity assess(struct cpmu_pool *pool, int cpu,
 	unsigned int all = pool->shape.counters, counters;
 	struct cpmu_footprint others;
 
-	if (cpmu_lease_survey(&pool->lender, cpu, cpmu_sample_overflow,
-			      &others))
+	if (cpmu_lender_survey(&pool->lender, cpu, user->overflow, &others))
 		return (struct cpmu_capacity){};
 
 	counters = cpmu_capacity_of(all - min(all, others.counters),
@@ -135,8 +130,8 @@ static bool take_missing(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind,
 	unsigned int have = well_placed(cpu, kind);
 
 	/* A new lease makes the kernel place all again, by their selectors. */
-	if (have < wanted->of[kind] && attached(cpu))
-		cpmu_cpu_idle_spares(cpu);
+	if (have < wanted->of[kind] && user->attached(cpu))
+		user->idle_spares(cpu);
 	for (; have < wanted->of[kind]; have++)
 		if (take(pool, cpu, kind))
 			return false;
@@ -165,7 +160,7 @@ bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
 	struct cpmu_by_kind wanted;
 	u32 misplaced;
 
-	give_back_all(cpu, (taken(cpu) & ~attached(cpu)) |
+	give_back_all(cpu, (taken(cpu) & ~user->attached(cpu)) |
 				   matching(cpu, cpmu_lease_lost));
 	if (request->fresh)
 		pool->no_cycle_counter = false;

@@ -4,7 +4,23 @@
 #define CPMU_POOL_H
 
 #include "../core/capacity.h"
-#include "lease.h"
+#include "lender.h"
+
+/*
+ * The engine, which counts on the leases. A CPU has CPMU_MAX_COUNTERS slots for
+ * them. A lease is attached to the engine after it is taken, and detached before
+ * it is returned; those calls wait for the CPU, which must be online.
+ */
+struct cpmu_lease_user {
+	struct cpmu_lease *(*slot)(int cpu, unsigned int slot);
+	u32 (*attached)(int cpu);
+	void (*attach)(int cpu, unsigned int slot);
+	/* Detaches @count of @slots, the unused ones first, and returns which. */
+	u32 (*detach)(int cpu, u32 slots, unsigned int count);
+	/* Leaves the leases that no event is on counting nothing. */
+	void (*idle_spares)(int cpu);
+	perf_overflow_handler_t overflow;
+};
 
 struct cpmu_pool_request {
 	struct cpmu_demand demand;
@@ -19,6 +35,9 @@ struct cpmu_pool {
 	struct cpmu_lender lender;
 	bool no_cycle_counter; /* the kernel's driver keeps it to itself */
 };
+
+/* Before any other call. */
+void cpmu_pool_set_user(const struct cpmu_lease_user *engine);
 
 /* Returns whether others hold counters that the request could use. */
 bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,

@@ -7,8 +7,13 @@
 #include <linux/uaccess.h>
 
 #include "../engine/counter.h"
-#include "groups.h"
 #include "../engine/rotate.h"
+#include "../engine/window.h"
+#include "../kernel/context.h"
+#include "debugfs.h"
+#include "groups.h"
+#include "settled.h"
+#include "visit.h"
 
 #define LINE 80
 
@@ -19,121 +24,102 @@ static DEFINE_MUTEX(events_mutex);
 static LIST_HEAD(events);
 static struct dentry *directory;
 
-/* What to do to an event, with its context locked and, if added, on its CPU. */
-struct visit {
-	void (*action)(struct visit *visit);
-	struct cpmu_event *ev;
+struct residual_report {
 	struct cpmu_residual residual;
-	bool live, done;
-	int err;
+	bool live;
 };
 
 void cpmu_hooks_watch(struct cpmu_event *ev)
 {
 	mutex_lock(&events_mutex);
-	list_add(&ev->hook.node, &events);
+	list_add(&ev->hook_node, &events);
 	mutex_unlock(&events_mutex);
 }
 
 void cpmu_hooks_forget(struct cpmu_event *ev)
 {
 	mutex_lock(&events_mutex);
-	list_del(&ev->hook.node);
+	list_del(&ev->hook_node);
 	mutex_unlock(&events_mutex);
 }
 
 enum cpmu_hold cpmu_hooks_hold(struct cpmu_event *leader)
 {
-	return READ_ONCE(to_cpmu_event(cpmu_family(leader->event))->hook.hold);
+	return READ_ONCE(to_cpmu_event(cpmu_family(leader->event))->hold);
 }
 
-static void try_visit(void *info)
+/* An enabled sibling of ours, for which the core calls add() and del(). */
+static bool is_added_by_core(struct perf_event *sibling)
 {
-	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	struct visit *visit = info;
-	struct perf_event *event = visit->ev->event;
-
-	raw_spin_lock(&event->ctx->lock);
-	visit->done = !visit->ev->added || event->oncpu == smp_processor_id();
-	if (visit->done) {
-		cpmu_cpu_enter(cpu);
-		visit->action(visit);
-		cpmu_cpu_leave(cpu);
-	}
-	raw_spin_unlock(&event->ctx->lock);
+	return sibling->pmu == sibling->group_leader->pmu &&
+	       cpmu_is_active(sibling) && !cpmu_is_carried(sibling);
 }
 
-static int pay_visit(struct visit *visit, struct cpmu_event *ev)
+/* Does what the core would in a switch out and in, so that a hold applies. */
+static void add_again(struct cpmu_cpu *cpu, struct cpmu_event *ev, void *err)
 {
-	visit->ev = ev;
-	for (visit->done = false; !visit->done;) {
-		int cpu = READ_ONCE(ev->event->oncpu);
+	struct perf_event *leader = ev->event, *sibling;
+	u64 now = local_clock(), time;
 
-		smp_call_function_single(cpu < 0 ? raw_smp_processor_id() : cpu,
-					 try_visit, visit, true);
-	}
-	return visit->err;
-}
-
-static void enrol_again(struct visit *visit)
-{
-	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	struct perf_event *leader = visit->ev->event, *sibling;
-	u64 now = local_clock();
-
-	if (visit->ev->added) {
-		cpmu_withdraw(cpu, visit->ev, now);
-		for_each_sibling_event(sibling, leader)
-			if (sibling->pmu == leader->pmu)
-				cpmu_withdraw(cpu, to_cpmu_event(sibling), now);
-	}
-	visit->ev->plain = false;
-	visit->ev->state = CPMU_STATE_OFF;
-	visit->ev->group.ticket |= CPMU_TICKET_VOID;
-	visit->ev->group.known = false;
-	if (!visit->ev->added)
+	if (!cpmu_event_is_added(ev)) {
+		cpmu_unsettle(ev);
+		ev->group.known = false;
 		return;
+	}
 
-	/* The siblings are still marked as added, and so are loaded too. */
-	cpu->sched.moved = true;
-	visit->err = cpmu_enrol(cpu, visit->ev, now);
-	visit->ev->added = true;
+	time = cpmu_time_at(ev, now);
+	cpmu_window_pause(leader->pmu);
+	cpmu_group_del(cpu, ev, time);
+	for_each_sibling_event(sibling, leader)
+		if (is_added_by_core(sibling))
+			cpmu_group_del(cpu, to_cpmu_event(sibling), time);
+
+	ev->group.known = false;
+	*(int *)err = cpmu_group_add(cpu, ev, time);
+	if (!cpmu_event_is_added(ev))
+		cpmu_set_state(ev, CPMU_STATE_WAITING);
+	for_each_sibling_event(sibling, leader)
+		if (is_added_by_core(sibling))
+			cpmu_group_add(cpu, to_cpmu_event(sibling), time);
 	cpmu_sched_fill(&cpu->sched, false);
 	cpmu_rotate_follow(cpu, now);
+	cpmu_window_resume(leader->pmu);
 }
 
-static void get_residual(struct visit *visit)
+static void get_residual(struct cpmu_cpu *cpu, struct cpmu_event *ev,
+			 void *data)
 {
-	struct cpmu_event *ev = visit->ev;
+	struct residual_report *report = data;
 
-	visit->live = ev->state == CPMU_STATE_SAMPLING;
-	if (visit->live)
-		cpmu_counter_update(this_cpu_ptr(cpmu_cpus), ev);
-	visit->residual = ev->residual;
+	report->live = ev->state == CPMU_STATE_SAMPLING;
+	if (report->live)
+		cpmu_counter_update(cpu, ev);
+	report->residual = ev->residual;
 }
 
-static void set_residual(struct visit *visit)
+static void set_residual(struct cpmu_cpu *cpu, struct cpmu_event *ev,
+			 void *data)
 {
-	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	struct cpmu_event *ev = visit->ev;
+	const struct residual_report *report = data;
 	bool live = ev->state == CPMU_STATE_SAMPLING;
 	u64 now = local_clock();
 
 	if (live)
-		cpmu_counter_unload(cpu, ev, now, false);
-	ev->residual = visit->residual;
+		cpmu_counter_evict(cpu, ev, now);
+	ev->residual = report->residual;
 	ev->residual.period = ev->event->hw.sample_period;
 	ev->residual.weight = ev->residual.period;
 	cpmu_sample_publish(ev);
 	if (live)
-		cpmu_counter_load(cpu, ev, now);
+		cpmu_rotate_follow(cpu, now);
 }
 
 /* An event that is still being opened has no context. */
 static bool descends_from(struct cpmu_event *ev, u64 id)
 {
-	return READ_ONCE(ev->event->ctx) && cpmu_family(ev->event)->id == id &&
-	       !cpmu_is_companion(ev->event);
+	return cpmu_context_of(ev->event) &&
+	       cpmu_event_id(cpmu_family(ev->event)) == id &&
+	       !ev->event->attr.config1;
 }
 
 static int hold(u64 id, const char *name)
@@ -143,26 +129,24 @@ static int hold(u64 id, const char *name)
 
 	if (how < 0)
 		return how;
-	list_for_each_entry(ev, &events, hook.node) {
-		struct visit visit = { .action = enrol_again };
-
+	list_for_each_entry(ev, &events, hook_node) {
 		if (!descends_from(ev, id) ||
 		    ev->event->group_leader != ev->event)
 			continue;
-		WRITE_ONCE(to_cpmu_event(cpmu_family(ev->event))->hook.hold,
-			   how);
-		err = pay_visit(&visit, ev);
+		WRITE_ONCE(to_cpmu_event(cpmu_family(ev->event))->hold, how);
+		err = 0;
+		cpmu_visit(ev, add_again, &err);
 		if (err)
 			break;
 	}
 	return err;
 }
 
-static int visit_thread(struct visit *visit, u64 id, pid_t tid)
+static int visit_thread(u64 id, pid_t tid, cpmu_visit_fn action, void *data)
 {
 	struct cpmu_event *ev;
 
-	list_for_each_entry(ev, &events, hook.node) {
+	list_for_each_entry(ev, &events, hook_node) {
 		struct task_struct *task;
 		pid_t its_tid;
 
@@ -171,11 +155,13 @@ static int visit_thread(struct visit *visit, u64 id, pid_t tid)
 
 		/* Contexts may be swapped until they first run, so not hw.target. */
 		rcu_read_lock();
-		task = READ_ONCE(ev->event->ctx->task);
+		task = cpmu_task_of(ev->event);
 		its_tid = IS_ERR(task) ? -1 : task ? task_pid_vnr(task) : 0;
 		rcu_read_unlock();
-		if (its_tid == tid)
-			return pay_visit(visit, ev);
+		if (its_tid == tid) {
+			cpmu_visit(ev, action, data);
+			return 0;
+		}
 	}
 	return -ENOENT;
 }
@@ -183,7 +169,7 @@ static int visit_thread(struct visit *visit, u64 id, pid_t tid)
 /* NOLINTBEGIN(cert-err34-c): a number that overflows only matches no event. */
 static int obey(const char *command, char *reply)
 {
-	struct visit visit = {};
+	struct residual_report report = {};
 	char word[8];
 	int tid, err;
 	u64 id;
@@ -192,23 +178,21 @@ static int obey(const char *command, char *reply)
 		return hold(id, word);
 
 	if (sscanf(command, "set %llu %d %7s %llu", &id, &tid, word,
-		   &visit.residual.left) == 4) {
+		   &report.residual.left) == 4) {
 		err = match_string(states, ARRAY_SIZE(states), word);
 		if (err < 0)
 			return err;
-		visit.residual.state = err;
-		visit.action = set_residual;
-		return visit_thread(&visit, id, tid);
+		report.residual.state = err;
+		return visit_thread(id, tid, set_residual, &report);
 	}
 
 	if (sscanf(command, "get %llu %d", &id, &tid) != 2)
 		return -EINVAL;
-	visit.action = get_residual;
-	err = visit_thread(&visit, id, tid);
+	err = visit_thread(id, tid, get_residual, &report);
 	if (!err)
 		snprintf(reply, LINE, "%s %s %llu\n",
-			 visit.live ? "live" : "saved",
-			 states[visit.residual.state], visit.residual.left);
+			 report.live ? "live" : "saved",
+			 states[report.residual.state], report.residual.left);
 	return err;
 }
 
@@ -267,7 +251,7 @@ static int count_residuals(void *data, u64 *result)
 	u64 count = 0;
 
 	mutex_lock(&events_mutex);
-	list_for_each_entry(ev, &events, hook.node)
+	list_for_each_entry(ev, &events, hook_node)
 		count += ev->samples;
 	mutex_unlock(&events_mutex);
 	*result = count;

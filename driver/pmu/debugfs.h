@@ -3,9 +3,7 @@
 #ifndef CPMU_DEBUGFS_H
 #define CPMU_DEBUGFS_H
 
-#include <linux/list.h>
-
-struct cpmu_event;
+#include "../engine/event.h"
 
 enum cpmu_hold {
 	CPMU_HOLD_NONE,
@@ -14,20 +12,12 @@ enum cpmu_hold {
 };
 
 #ifdef CPMU_TEST_HOOKS
-struct cpmu_hook {
-	struct list_head node;
-	enum cpmu_hold hold;
-};
-
 void cpmu_hooks_watch(struct cpmu_event *ev);
 void cpmu_hooks_forget(struct cpmu_event *ev);
 enum cpmu_hold cpmu_hooks_hold(struct cpmu_event *leader);
 void cpmu_hooks_init(void);
 void cpmu_hooks_exit(void);
 #else
-struct cpmu_hook {
-};
-
 static inline void cpmu_hooks_watch(struct cpmu_event *ev)
 {
 }

@@ -1,181 +1,329 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The core adds a leader and then its siblings, and need not tell us in a
- * transaction. So the leader's add() enrols the whole group, and each member
- * then loads the counter that it finds waiting. Members leave one by one, as
- * any of them can be closed while the others count on.
+ * transaction. So the leader's add() gives the whole group to the scheduler, and
+ * each member then takes the counter that it finds waiting. Members leave one by
+ * one, as any of them can be closed while the others count on.
+ *
+ * Carried events come and go with their leader. They may form groups of their own,
+ * which the core knows nothing of.
  */
 #include <linux/sched.h>
 
 #include "../core/slice.h"
-#include "../engine/counter.h"
-#include "groups.h"
+#include "../engine/arrival.h"
 #include "../engine/rotate.h"
+#include "../kernel/context.h"
 #include "../lease/demand.h"
+#include "debugfs.h"
+#include "groups.h"
+#include "report.h"
+#include "settled.h"
+#include "visit.h"
 
-struct company {
+static_assert(CUSTOM_PMU_MAX_GROUPS <= CPMU_MAX_GROUPS);
+
+/* What a leader has among its siblings. */
+struct siblings {
 	bool software; /* the core keeps such members running, so we must too */
 	bool foreign; /* on 6.1 another PMU's event can join us unseen */
-	bool unsupported; /* this CPU lacks a member's event */
+	unsigned int carried_groups;
 };
 
-static void join(struct cpmu_group *group, struct perf_event *event,
-		 struct company *company)
+static void start_group(struct cpmu_event *first)
 {
-	struct cpmu_event *ev = to_cpmu_event(event);
-
-	if (cpmu_is_companion(event))
-		return;
-	cpmu_group_join(group, &ev->member);
-	if (!ev->everywhere &&
-	    cpmu_backend.check(event->attr.config, smp_processor_id()))
-		company->unsupported = true;
+	cpmu_group_reset(&first->group);
+	cpmu_group_join(&first->group, &first->member);
 }
 
-static struct company gather(struct cpmu_event *ev)
+/* Its members are then added, and do not run. */
+static void disband(struct cpmu_group *group)
 {
-	struct perf_event *leader = ev->event, *sibling;
-	struct company company = {};
+	struct cpmu_member *member;
 
-	cpmu_group_empty(&ev->group);
-	join(&ev->group, leader, &company);
-	for_each_sibling_event(sibling, leader) {
-		if (sibling->state <= PERF_EVENT_STATE_OFF)
-			continue;
-		if (is_software_event(sibling))
-			company.software = true;
-		else if (sibling->pmu != leader->pmu)
-			company.foreign = true;
-		else
-			join(&ev->group, sibling, &company);
+	for (member = group->members; member; member = member->next)
+		member->group = NULL;
+	cpmu_group_reset(group);
+	group->known = false;
+}
+
+static void clear_lists(struct cpmu_event *leader)
+{
+	leader->next_carried = NULL;
+	leader->next_companion = NULL;
+	leader->nr_carried = 0;
+}
+
+static void carry(struct cpmu_event *leader, struct cpmu_event *ev)
+{
+	if (!ev->carrier) {
+		refcount_inc(&leader->users);
+		ev->carrier = leader;
+		ev->clock = leader->event;
 	}
-	return company;
+	leader->nr_carried++;
+	ev->member.group = NULL;
+	if (ev->subject) {
+		ev->next_companion = leader->next_companion;
+		leader->next_companion = ev;
+	}
 }
 
-static enum cpmu_role role_of(struct cpmu_event *ev, struct company company)
+/* Forms the groups, and lists the carried events. */
+static struct siblings gather(struct cpmu_event *leader)
 {
-	const struct perf_event_attr *attr = &ev->event->attr;
+	struct cpmu_event *first = leader, *last_carried = leader, *ev;
+	struct perf_event *event = leader->event, *sibling;
+	struct siblings siblings = {};
 
-	if (attr->pinned || company.software ||
-	    cpmu_hooks_hold(ev) == CPMU_HOLD_ON)
+	clear_lists(leader);
+	start_group(leader);
+	for_each_sibling_event(sibling, event) {
+		if (sibling->pmu != event->pmu) {
+			if (!cpmu_is_enabled(sibling))
+				continue;
+			if (is_software_event(sibling))
+				siblings.software = true;
+			else
+				siblings.foreign = true;
+			continue;
+		}
+
+		ev = to_cpmu_event(sibling);
+		if (!cpmu_is_carried(sibling)) {
+			if (ev->first && cpmu_is_enabled(sibling))
+				cpmu_group_join(&leader->group, &ev->member);
+			continue;
+		}
+
+		carry(leader, ev);
+		if (cpmu_is_companion(sibling))
+			continue;
+		last_carried->next_carried = ev;
+		last_carried = ev;
+		if (cpmu_starts_group(sibling)) {
+			first = ev;
+			start_group(first);
+			siblings.carried_groups++;
+		} else if (ev->first == first) {
+			cpmu_group_join(&first->group, &ev->member);
+		}
+	}
+	last_carried->next_carried = NULL;
+	return siblings;
+}
+
+static bool can_count_here(struct cpmu_group *group)
+{
+	struct cpmu_member *member;
+	int cpu = smp_processor_id();
+
+	for (member = group->members; member; member = member->next) {
+		struct cpmu_event *ev = cpmu_member_event(member);
+
+		if (!ev->everywhere &&
+		    cpmu_backend.check(ev->event->attr.config, cpu))
+			return false;
+	}
+	return cpmu_demand_may_lease(cpu);
+}
+
+static enum cpmu_role role_of(struct cpmu_event *first, bool has_software)
+{
+	const struct perf_event_attr *attr = &first->event->attr;
+
+	if (attr->pinned || has_software ||
+	    cpmu_hooks_hold(first) == CPMU_HOLD_ON)
 		return CPMU_ROLE_FIXED;
-	if (attr->config == cpmu_backend.cycles && !ev->group.members->next)
+	if (attr->config == cpmu_backend.cycles && !first->group.members->next)
 		return CPMU_ROLE_FAVOURED;
 	return CPMU_ROLE_ROTATING;
 }
 
-static bool is_cpu_wide(const struct perf_event *event)
+/*
+ * A group goes on where it left off, also after being disabled: a region may be far
+ * shorter than a slice. But if it was waiting, and the rotation has since come to
+ * rest, there may be no reason to wait any more.
+ */
+static void resume_place(struct cpmu_cpu *cpu, struct cpmu_event *first,
+			 u64 time)
 {
-#ifdef CONFIG_CGROUP_PERF
-	if (event->cgrp)
-		return false;
-#endif
-	return !(event->attach_state & PERF_ATTACH_TASK);
-}
-
-static void start_first_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev)
-{
-	u64 end = ev->times.settled + cpmu_slice_first(&cpu->sched.random);
+	struct cpmu_group *group = &first->group;
+	u64 away = time - first->reported_at, end = first->slice_end;
 	struct cpmu_member *member;
 
-	for (member = ev->group.members; member; member = member->next)
+	if (group->known && !away)
+		return;
+	if (!group->on && !cpmu_rotate_is_live(cpu, cpmu_now_at(first, time)))
+		group->known = false;
+
+	if (!group->known)
+		end = time + cpmu_slice_first(&cpu->sched.random);
+	else if (end)
+		end += away;
+	for (member = group->members; member; member = member->next)
 		cpmu_member_event(member)->slice_end = end;
 }
 
-/* A group that is left empty is added, and does not run. */
-static int enrol_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+static int schedule_group(struct cpmu_cpu *cpu, struct cpmu_event *first,
+			  u64 time, bool has_software)
 {
-	struct cpmu_group *group = &ev->group;
-	struct company company = gather(ev);
-	int err = -EAGAIN;
+	struct cpmu_group *group = &first->group;
+	int err;
 
-	if (company.foreign || !group->members)
-		goto sit_out;
-	if (company.unsupported || READ_ONCE(cpu->off_limits) ||
-	    cpmu_hooks_hold(ev) == CPMU_HOLD_OFF) {
-		err = company.software ? -EAGAIN : 0;
-		goto sit_out;
+	if (!can_count_here(group) || cpmu_hooks_hold(first) == CPMU_HOLD_OFF) {
+		disband(group);
+		return has_software ? -EAGAIN : 0;
 	}
 
-	group->role = role_of(ev, company);
-	group->cpu_wide = is_cpu_wide(ev->event);
+	group->role = role_of(first, has_software);
+	group->cpu_wide = cpmu_is_cpu_wide(first->clock);
 
 	/* A sibling cannot wait for its lease, and a pinned group fails for good. */
-	group->patient = group->role == CPMU_ROLE_FIXED && !company.software &&
+	group->patient = group->role == CPMU_ROLE_FIXED && !has_software &&
 			 group->members->next &&
 			 cpmu_demand_is_pending(smp_processor_id());
-	if (!group->known)
-		start_first_slice(cpu, ev);
+	resume_place(cpu, first, time);
 	err = cpmu_sched_add(&cpu->sched, group);
 	if (err)
-		goto sit_out;
+		disband(group);
 
-	/* Having waited where there is no counter, it should not wait elsewhere. */
+	/* It waits here only for want of leases. The next CPU may have some. */
 	if (!cpu->sched.usable)
 		group->known = false;
-	ev->plain = group->known &&
-		    ev->event->attach_state & PERF_ATTACH_TASK &&
-		    ev->everywhere && !ev->event->nr_siblings && !ev->samples &&
-		    !ev->watched;
-	return 0;
-
-sit_out:
-	cpmu_group_empty(group);
-	group->known = false;
 	return err;
 }
 
 /*
- * Between two threads with inherited events the core swaps their contexts, and
- * does not call us. A residual would pass to the other thread, and inherit_stat
- * would swap times that are not settled yet. The context's lock is held.
+ * The groups that had counters take them back first, or one that starts afresh
+ * would find them free. Returns the others as a list, in their order.
+ */
+static struct cpmu_group *
+schedule_carried_hand(struct cpmu_cpu *cpu, struct cpmu_event *leader, u64 time)
+{
+	struct cpmu_group *others, **link = &others;
+	struct cpmu_event *ev;
+
+	cpmu_for_each_carried(ev, leader) {
+		if (!cpmu_event_is_first(ev))
+			continue;
+		if (ev->group.on) {
+			schedule_group(cpu, ev, time, false);
+		} else {
+			*link = &ev->group;
+			link = &ev->group.next;
+		}
+	}
+	*link = NULL;
+	return others;
+}
+
+static void disband_all(struct cpmu_event *leader)
+{
+	struct cpmu_event *ev;
+
+	disband(&leader->group);
+	cpmu_for_each_carried(ev, leader)
+		if (cpmu_event_is_first(ev))
+			disband(&ev->group);
+	clear_lists(leader);
+}
+
+/* If it fails, none of the leader's groups is in the scheduler. */
+static int schedule_groups(struct cpmu_cpu *cpu, struct cpmu_event *leader,
+			   u64 time)
+{
+	struct siblings siblings = gather(leader);
+	bool goes_first = leader->group.on || siblings.software ||
+			  !siblings.carried_groups;
+	struct cpmu_group *group;
+
+	if (siblings.foreign ||
+	    (siblings.carried_groups &&
+	     cpu->sched.nr_groups + siblings.carried_groups >=
+		     CPMU_MAX_GROUPS) ||
+	    (goes_first &&
+	     schedule_group(cpu, leader, time, siblings.software))) {
+		disband_all(leader);
+		return -EAGAIN;
+	}
+	if (!siblings.carried_groups)
+		return 0;
+
+	/* These rotate, and are within the limit, so the scheduler takes them. */
+	group = schedule_carried_hand(cpu, leader, time);
+	if (!goes_first)
+		schedule_group(cpu, leader, time, false);
+	for (; group; group = group->next)
+		schedule_group(cpu, cpmu_group_event(group), time, false);
+	return 0;
+}
+
+/*
+ * A swap of two threads' contexts would pass a residual to the other thread, and
+ * inherit_stat would swap times that we keep ourselves.
  */
 static void forbid_context_swap(struct cpmu_event *ev)
 {
 	struct perf_event *event = ev->event;
 
-	if (ev->pins_context || !(event->attach_state & PERF_ATTACH_TASK) ||
+	if (ev->pins_context || !cpmu_follows_task(event) ||
 	    !(ev->samples || event->attr.inherit_stat))
 		return;
-	event->ctx->pin_count++;
+	cpmu_context_pin(event);
 	ev->pins_context = true;
 }
 
-int cpmu_enrol(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+/* If the scheduler has moved other groups, cpmu_rotate_follow() puts it on. */
+static void arrive(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
+{
+	struct cpmu_group *group = ev->member.group;
+
+	ev->reported_at = time;
+	cpmu_event_arrive(cpu, ev, time,
+			  group && group->on && !cpu->sched.moved, false);
+	if (group)
+		cpu->nr_cpu_wide += group->cpu_wide;
+}
+
+int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 {
 	struct perf_event *event = ev->event;
+	u64 left = ev->reported_at;
+	struct cpmu_event *carried;
 	int err = 0;
 
-	/* The short cuts keep no account of slices. */
-	if (ev->plain) {
-		ev->slice_start = event->total_time_running;
-		ev->slice_count = 0;
-	}
-	ev->plain = false;
-	if (ev->subject)
-		ev->subject->watched = true;
+	cpmu_unsettle(ev);
 	forbid_context_swap(ev);
-	cpmu_stopwatch_start(&ev->time_added, now);
 	if (event->group_leader == event && !cpmu_is_companion(event))
-		err = enrol_group(cpu, ev);
-	ev->added = !err;
+		err = schedule_groups(cpu, ev, time);
 
+	if (!err) {
+		if (ev->samples)
+			cpmu_stopwatch_start(&ev->time_added,
+					     cpmu_now_at(ev, time));
+		arrive(cpu, ev, time);
+		cpmu_for_each_carried(carried, ev)
+			arrive(cpu, carried, time);
+		if (cpmu_event_is_first(ev))
+			cpmu_try_to_settle(cpu, ev, left);
+	}
 	if (cpu->sched.moved)
-		cpmu_rotate_follow(cpu, now);
-	else if (ev->member.group && ev->member.group->on)
-		cpmu_counter_load(cpu, ev, now);
-	if (ev->member.group &&
-	    (cpmu_sched_waiting(&cpu->sched) || cpu->unthrottle_due))
-		cpmu_rotate_arm(cpu, now);
+		cpmu_rotate_follow(cpu, cpmu_now_at(ev, time));
 	return err;
 }
 
-/* After a task's group has left: for the groups that stay on the CPU. */
-static void serve_cpu_wide(struct cpmu_cpu *cpu, u64 now)
+static void depart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 {
-	cpmu_sched_fill(&cpu->sched, true);
-	if (cpu->sched.moved)
-		cpmu_rotate_follow(cpu, now);
+	struct cpmu_group *group = ev->member.group;
+
+	if (ev->counter)
+		cpmu_verify_if_first(cpu, ev);
+	cpmu_event_depart(cpu, ev, time, ev->counter, false);
+	if (!group)
+		return;
+	cpu->nr_cpu_wide -= group->cpu_wide;
+	cpmu_sched_remove_member(&cpu->sched, &ev->member);
 }
 
 /* When the core gives up on a group halfway, it never calls us for the rest. */
@@ -185,38 +333,74 @@ static void drop_unadded(struct cpmu_cpu *cpu, struct cpmu_group *group)
 
 	for (member = group->members; member; member = next) {
 		next = member->next;
-		if (!cpmu_member_event(member)->added)
-			cpmu_sched_remove(&cpu->sched, member);
+		if (!cpmu_event_is_added(cpmu_member_event(member)))
+			cpmu_sched_remove_member(&cpu->sched, member);
 	}
 }
 
-void cpmu_withdraw(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
+/* The core removes such a subject after its leader has made the last report. */
+static void end_slices_of_siblings(struct cpmu_cpu *cpu,
+				   struct cpmu_event *leader, u64 time)
 {
-	struct cpmu_group *group = ev->member.group;
-	bool leads = group == &ev->group, was_on = ev->lease;
+	struct cpmu_event *ev;
 
-	if (!group)
-		return;
-	if (leads)
-		drop_unadded(cpu, group);
-	if (ev->samples)
-		cpmu_stopwatch_stop(&ev->time_added, now);
-
-	if (was_on) {
-		if (leads)
-			cpmu_group_verify(cpu, group);
-		else
-			cpmu_counter_verify(cpu, ev);
-		cpmu_counter_unload(cpu, ev, now, true);
-		if (ev->watched && current->flags & PF_EXITING)
-			cpmu_counter_end_slice(cpu, ev, now);
+	cpmu_for_each_carried_companion(ev, leader) {
+		if (!ev->subject->counter || !cpmu_exit_ends_slice(ev->subject))
+			continue;
+		cpmu_counter_verify(cpu, ev->subject);
+		cpmu_counter_end_slice(cpu, ev->subject,
+				       cpmu_now_at(leader, time));
 	}
-	cpmu_sched_remove(&cpu->sched, &ev->member);
+}
 
-	if (!was_on || !cpmu_sched_waiting(&cpu->sched))
+void cpmu_group_del(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
+{
+	u64 enabled = cpmu_time_enabled(ev->event, time);
+	struct cpmu_event *carried;
+
+	cpmu_unsettle(ev);
+	if (cpmu_event_is_first(ev))
+		drop_unadded(cpu, &ev->group);
+	if (ev->samples)
+		cpmu_stopwatch_stop(&ev->time_added, cpmu_now_at(ev, time));
+	depart(cpu, ev, time);
+
+	cpmu_for_each_carried(carried, ev) {
+		depart(cpu, carried, time);
+		cpmu_report_carried(carried, time, enabled);
+	}
+	end_slices_of_siblings(cpu, ev, time);
+	cpmu_report_companions(ev);
+}
+
+/* It is in no list if its leader has gathered since it was detached. */
+static void unlist(struct cpmu_event *ev)
+{
+	struct cpmu_event *at;
+
+	for (at = ev->carrier; at; at = at->next_carried)
+		if (at->next_carried == ev)
+			at->next_carried = ev->next_carried;
+	for (at = ev->carrier; at; at = at->next_companion)
+		if (at->next_companion == ev)
+			at->next_companion = ev->next_companion;
+}
+
+static void drop_carried(struct cpmu_cpu *cpu, struct cpmu_event *ev,
+			 void *data)
+{
+	u64 now = local_clock();
+
+	cpmu_unsettle(ev->carrier);
+	unlist(ev);
+	if (!cpmu_event_is_added(ev))
 		return;
-	if (!group->members && !group->cpu_wide && cpu->sched.nr_cpu_wide)
-		serve_cpu_wide(cpu, now);
-	if (!cpu->timer_due)
-		cpmu_rotate_arm(cpu, now);
+	depart(cpu, ev, cpmu_time_at(ev, now));
+	cpmu_sched_fill(&cpu->sched, false);
+	cpmu_rotate_follow(cpu, now);
+}
+
+void cpmu_drop_carried(struct cpmu_event *ev)
+{
+	cpmu_visit(ev, drop_carried, NULL);
 }

@@ -11,7 +11,7 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
-#include "../kernel/compat.h"
+#include "../kernel/context.h"
 #include "orphans.h"
 
 #define RECHECK_JIFFIES (HZ / 2)
@@ -41,10 +41,9 @@ static void watch(struct perf_event_context *ctx)
 {
 	if (!xa_store(&watched, (unsigned long)ctx / sizeof(*ctx), ctx,
 		      GFP_KERNEL | __GFP_NOFAIL))
-		refcount_inc(&ctx->refcount);
+		cpmu_context_get(ctx);
 }
 
-/* put_ctx() is not exported. Once its task has let go, a context holds nothing. */
 static void unwatch_settled(const struct perf_event *closing)
 {
 	struct perf_event_context *ctx;
@@ -54,8 +53,7 @@ static void unwatch_settled(const struct perf_event *closing)
 		if (has_orphans(ctx, closing))
 			continue;
 		xa_erase(&watched, index);
-		if (refcount_dec_and_test(&ctx->refcount))
-			kfree_rcu(ctx, rcu_head);
+		cpmu_context_put(ctx);
 	}
 }
 
@@ -110,8 +108,8 @@ void cpmu_orphans_closed(struct perf_event *event)
 {
 	mutex_lock(&orphans_mutex);
 	our_pmu = event->pmu;
-	if (has_orphans(event->ctx, event)) {
-		watch(event->ctx);
+	if (has_orphans(cpmu_context_of(event), event)) {
+		watch(cpmu_context_of(event));
 		queue_delayed_work(system_long_wq, &recheck_work,
 				   RECHECK_JIFFIES);
 	}

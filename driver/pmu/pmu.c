@@ -1,160 +1,311 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The callbacks of perf's core, for all that quick.c does not serve. */
+/*
+ * The callbacks of perf's core.
+ *
+ * Every event takes the same steps in add() and del(): to the scheduler, then to
+ * engine/arrival.h. groups.c first works out what the event's groups are, unless
+ * that is settled. The usual cases end in no call or a tail call, and so need no
+ * stack frame.
+ */
 #include <linux/hardirq.h>
 #include <linux/module.h>
 #include <linux/sched/clock.h>
 
-#include "../../include/uapi/custom_pmu.h"
-#include "../engine/counter.h"
+#include "../engine/arrival.h"
+#include "../engine/window.h"
 #include "groups.h"
+#include "open.h"
 #include "pmu.h"
-#include "quick.h"
+#include "report.h"
+#include "settled.h"
 
-static void report(struct cpmu_event *companion)
+static struct pmu cpmu_pmu;
+
+static void end_forgotten_pause(struct irq_work *work)
 {
-	const struct cpmu_spread *spread = companion->subject->spread;
-	u64 value = spread->slices;
-
-	if (companion->event->attr.config1 == CUSTOM_PMU_COMPANION_SPREAD_LOW)
-		value = spread->low;
-	if (companion->event->attr.config1 == CUSTOM_PMU_COMPANION_SPREAD_HIGH)
-		value = spread->high;
-	local64_add(value - companion->reported, &companion->event->count);
-	companion->reported = value;
+	if (cpmu_end_forgotten_pause(&cpmu_pmu))
+		cpmu_window_resume(&cpmu_pmu);
 }
 
-int cpmu_add(struct perf_event *event)
-{
-	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	struct cpmu_event *ev = to_cpmu_event(event);
-	int err;
+static DEFINE_PER_CPU(struct irq_work, pause_check);
 
-	cpmu_cpu_enter(cpu);
+/* For when the core may disable a cgroup's event, and then never resume us. */
+static void check_pause_later(void)
+{
+	irq_work_queue(this_cpu_ptr(&pause_check));
+}
+
+static noinline int add_to_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	struct perf_event *event = ev->event;
+
+	/* It has been enabled after all. Its leader still brings it. */
+	if (cpmu_is_carried(event))
+		return 0;
+	if (ev->settled && cpmu_settled_add(cpu, ev))
+		return 0;
 	cpmu_start_cgroup_clock(event);
-
-	/* Its time stands still over a switch, but not while it is disabled. */
-	if (!ev->group.on && ev->times.settled != event->tstamp)
-		ev->group.known = false;
-	ev->times = (struct cpmu_times){ .settled = event->tstamp };
-	err = cpmu_enrol(cpu, ev, cpmu_clock_at(event, event->tstamp));
-
-	cpmu_cpu_leave(cpu);
-	return err;
+	return cpmu_group_add(cpu, ev, cpmu_event_stamp(event));
 }
 
-/* A plain event only steps out, unless another is waiting for its counter. */
-void cpmu_del(struct perf_event *event)
+static noinline int arrive_with_turn(struct cpmu_cpu *cpu,
+				     struct cpmu_event *ev)
+{
+	cpmu_event_arrive(cpu, ev, ev->reported_at, true, false);
+	return 0;
+}
+
+static int cpmu_add(struct perf_event *event, int flags)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
-	u64 time = cpmu_event_time(event), now = cpmu_clock_at(event, time);
+	u64 time = cpmu_event_stamp(event);
+	unsigned int slot = ev->member.counter;
+	bool has_turn = ev->group.on;
 
-	cpmu_cpu_enter(cpu);
-	if (ev->plain && !ev->group.on) {
-		cpmu_sched_step_off_pile(&cpu->sched, &ev->group);
-	} else if (ev->plain && !cpmu_cpu_wants_counter_back(cpu)) {
-		cpmu_counter_verify(cpu, ev);
-		cpmu_counter_unload(cpu, ev, now, true);
-		cpmu_sched_step_off_counter(&cpu->sched, &ev->group,
-					    &ev->member);
-	} else {
-		cpmu_withdraw(cpu, ev, now);
+	if (unlikely(!ev->lone || !cpmu_still_settled(ev, event, 0) ||
+		     !cpmu_sched_put_back(&cpu->sched, &ev->group, &ev->member,
+					  true)))
+		return add_to_group(cpu, ev);
+	if (!has_turn)
+		cpmu_event_arrive(cpu, ev, time, false, true);
+	else if (likely(cpmu_counter_comes_plainly(cpu, slot, ev)))
+		cpmu_counter_put_on(cpu, slot, ev, time, false, true);
+	else
+		return arrive_with_turn(cpu, ev);
+	return 0;
+}
+
+/* The core counts the time of a carried event that has been enabled after all. */
+static void report_enabled_carried(struct cpmu_event *ev, u64 time)
+{
+	if (cpmu_is_companion(ev->event))
+		cpmu_report_carried_companion(ev);
+	else
+		cpmu_report_carried(ev, time,
+				    cpmu_time_enabled(ev->event, time));
+}
+
+static noinline void del_from_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	struct perf_event *event = ev->event;
+	u64 time = cpmu_event_time(event);
+
+	if (cpmu_is_carried(event)) {
+		report_enabled_carried(ev, time);
+		return;
 	}
+	cpmu_deduct_excused(ev, time);
+	if (ev->settled)
+		cpmu_settled_del(cpu, ev, time);
+	else
+		cpmu_group_del(cpu, ev, time);
+	if (cpmu_is_companion(event))
+		cpmu_report_companion(ev);
+	else
+		cpmu_report_times(ev, event, time);
+	if (cpmu_disable_is_pending(event))
+		check_pause_later();
+}
 
-	if (!cpmu_is_companion(event))
-		cpmu_event_settle(ev, time, false);
-	else if (ev->subject)
-		report(ev);
-	ev->state = CPMU_STATE_OFF;
-	ev->added = false;
-	cpmu_cpu_leave(cpu);
+static __always_inline void del_lone(struct cpmu_cpu *cpu,
+				     struct cpmu_event *ev,
+				     struct perf_event *event, bool had_turn,
+				     bool plain)
+{
+	u64 time = cpmu_task_event_time(event);
+
+	cpmu_sched_remove(&cpu->sched, &ev->group, &ev->member, true);
+	cpmu_event_depart(cpu, ev, time, had_turn, plain);
+	cpmu_report_times(ev, event, time);
+}
+
+static noinline void del_lone_with_turn(struct cpmu_cpu *cpu,
+					struct cpmu_event *ev)
+{
+	del_lone(cpu, ev, ev->event, true, false);
+}
+
+static void cpmu_del(struct perf_event *event, int flags)
+{
+	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
+	struct cpmu_event *ev = to_cpmu_event(event);
+
+	if (unlikely(!ev->lone))
+		del_from_group(cpu, ev);
+	else if (!ev->group.on)
+		del_lone(cpu, ev, event, false, true);
+	else if (likely(!cpu->nr_cpu_wide &&
+			cpmu_counter_goes_plainly(cpu, ev)))
+		del_lone(cpu, ev, event, true, true);
+	else
+		del_lone_with_turn(cpu, ev);
 }
 
 /*
- * BPF programs and samples also read, from any context and with no lock. They do
- * not advance the event's times. Only this CPU does, with interrupts off.
+ * A read() from user space has the context's lock, and has just moved the event's
+ * times on. BPF programs and samples also read, from any context, and do neither.
  */
-void cpmu_read(struct perf_event *event)
+static __always_inline bool may_report(const struct cpmu_event *ev)
+{
+	return cpmu_event_stamp(ev->event) != ev->reported_at && !in_nmi();
+}
+
+static __always_inline void read_event(struct cpmu_cpu *cpu,
+				       struct cpmu_event *ev, bool lone)
+{
+	u64 stamp = cpmu_event_stamp(ev->event);
+
+	if (ev->counter)
+		cpmu_counter_refresh(cpu, ev);
+	if (likely(may_report(ev))) {
+		cpmu_counter_keep_time(ev, stamp);
+		if (!lone)
+			cpmu_deduct_excused(ev, stamp);
+		cpmu_report_times(ev, ev->event, stamp);
+		if (!lone)
+			ev->lone = ev->settled && !ev->nr_carried;
+	} else {
+		cpmu_counter_keep_time(ev, cpmu_time_at(ev, local_clock()));
+	}
+}
+
+static void read_carried(struct cpmu_cpu *cpu, struct cpmu_event *leader)
+{
+	u64 time = cpmu_event_stamp(leader->event);
+	u64 enabled = cpmu_time_enabled(leader->event, time);
+	struct cpmu_event *ev;
+
+	cpmu_for_each_carried(ev, leader) {
+		if (ev->counter) {
+			cpmu_counter_update(cpu, ev);
+			cpmu_counter_keep_time(ev, time);
+		}
+		cpmu_report_carried(ev, time, enabled);
+	}
+	cpmu_report_companions(leader);
+}
+
+static noinline void read_in_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	bool carries = ev->nr_carried && may_report(ev);
+
+	if (cpmu_is_carried(ev->event)) {
+		if (may_report(ev))
+			report_enabled_carried(ev, cpmu_event_stamp(ev->event));
+		return;
+	}
+	if (!cpmu_event_is_added(ev))
+		return;
+	if (cpmu_is_companion(ev->event)) {
+		cpmu_report_companion(ev);
+		return;
+	}
+
+	if (carries)
+		cpmu_counters_verify(cpu);
+	else
+		cpmu_verify_if_first(cpu, ev);
+	read_event(cpu, ev, false);
+	if (carries)
+		read_carried(cpu, ev);
+}
+
+static void cpmu_read(struct perf_event *event)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
 
-	if (unlikely(READ_ONCE(cpu->busy) || !ev->added))
+	if (unlikely(READ_ONCE(cpu->busy)))
 		return;
 
 	cpmu_cpu_enter(cpu);
-	if (ev->state >= CPMU_STATE_UNTRUSTED) {
-		if (event->nr_siblings && ev->member.group == &ev->group)
-			cpmu_group_verify(cpu, &ev->group);
-		else
-			cpmu_counter_verify(cpu, ev);
-		cpmu_counter_update(cpu, ev);
-	}
-	if (unlikely(cpmu_is_companion(event))) {
-		if (ev->subject)
-			report(ev);
-	} else if (event->tstamp != ev->times.settled && !in_nmi()) {
-		cpmu_event_settle(ev, event->tstamp, cpmu_event_is_on(ev));
-		if (ev->state == CPMU_STATE_COUNTING && ev->plain &&
-		    !ev->hidden && ev->times.since == event->tstamp)
-			ev->state = CPMU_STATE_STEADY;
-	} else {
-		cpmu_counter_keep_time(ev);
-	}
+	if (likely(ev->lone))
+		read_event(cpu, ev, true);
+	else
+		read_in_group(cpu, ev);
 	cpmu_cpu_leave(cpu);
 }
 
 /*
- * The core stops an event to change its period, and starts it again before it
- * enables interrupts; the counter can run meanwhile. Without PERF_EF_UPDATE it is
- * throttling a software member of the group, which is no reason to lose counts.
+ * The core stops an event to change its period, and starts it again at once; the
+ * counter can run meanwhile. Without PERF_EF_UPDATE it is throttling a
+ * software member of the group, which is no reason to lose counts.
  */
 static void cpmu_stop(struct perf_event *event, int flags)
 {
+	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
 
-	if (!(flags & PERF_EF_UPDATE) || !ev->samples)
+	if (!(flags & PERF_EF_UPDATE) || !ev->samples || cpu->busy & CPMU_BUSY)
 		return;
-	cpmu_read(event);
+
+	cpmu_cpu_enter(cpu);
+	if (ev->counter) {
+		cpmu_counter_verify(cpu, ev);
+		cpmu_counter_update(cpu, ev);
+		cpmu_counter_keep_time(ev, cpmu_time_at(ev, local_clock()));
+	}
 	if (!cpmu_sample_period_was_reset(ev))
 		cpmu_sample_publish(ev);
+	cpmu_cpu_leave(cpu);
 }
 
 static void cpmu_start(struct perf_event *event, int flags)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
 	struct cpmu_event *ev = to_cpmu_event(event);
-	u64 now;
 
 	if (ev->state != CPMU_STATE_SAMPLING ||
-	    !cpmu_sample_period_was_reset(ev))
+	    !cpmu_sample_period_was_reset(ev) || cpu->busy & CPMU_BUSY)
 		return;
 
-	now = local_clock();
 	cpmu_cpu_enter(cpu);
-	cpmu_counter_unload(cpu, ev, now, false);
-	cpmu_counter_load(cpu, ev, now);
+	cpmu_counter_restart(cpu, ev, local_clock());
 	if (ev->state == CPMU_STATE_THROTTLED)
 		cpmu_cpu_ask_repair(cpu);
 	cpmu_cpu_leave(cpu);
+}
+
+/* A leader's add() decides for its group, so a transaction has nothing to do. */
+static void cpmu_start_txn(struct pmu *pmu, unsigned int flags)
+{
+}
+
+static int cpmu_commit_txn(struct pmu *pmu)
+{
+	return 0;
+}
+
+/* A group has found no room. If it is pinned, the core disables it. */
+static void cpmu_cancel_txn(struct pmu *pmu)
+{
+	check_pause_later();
 }
 
 static struct pmu cpmu_pmu = {
 	.module = THIS_MODULE,
 	.task_ctx_nr = perf_hw_context,
 	.event_init = cpmu_event_init,
-	.add = cpmu_quick_add,
-	.del = cpmu_quick_del,
+	.pmu_disable = cpmu_window_pause,
+	.pmu_enable = cpmu_window_resume,
+	.add = cpmu_add,
+	.del = cpmu_del,
 	.start = cpmu_start,
 	.stop = cpmu_stop,
-	.read = cpmu_quick_read,
-	.start_txn = cpmu_quick_start_txn,
-	.commit_txn = cpmu_quick_commit_txn,
-	.cancel_txn = cpmu_quick_cancel_txn,
+	.read = cpmu_read,
+	.start_txn = cpmu_start_txn,
+	.commit_txn = cpmu_commit_txn,
+	.cancel_txn = cpmu_cancel_txn,
 };
 
 int cpmu_pmu_register(const struct attribute_group **attr_groups)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(pause_check,
+			cpu) = IRQ_WORK_INIT_HARD(end_forgotten_pause);
 	cpmu_pmu.attr_groups = attr_groups;
 	cpmu_pmu.capabilities = cpmu_backend.capabilities |
 				CPMU_CAP_SHARED_CONTEXT;
@@ -166,7 +317,9 @@ void cpmu_pmu_unregister(void)
 	int cpu;
 
 	/* The core would free its own rotation timers while they are pending. */
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		cpmu_cancel_core_rotation(&cpmu_pmu, cpu);
+		irq_work_sync(per_cpu_ptr(&pause_check, cpu));
+	}
 	perf_pmu_unregister(&cpmu_pmu);
 }

@@ -4,10 +4,6 @@
 
 #include <linux/perf_event.h>
 
-int cpmu_add(struct perf_event *event);
-void cpmu_del(struct perf_event *event);
-void cpmu_read(struct perf_event *event);
-
 int cpmu_pmu_register(const struct attribute_group **attr_groups);
 void cpmu_pmu_unregister(void);
 

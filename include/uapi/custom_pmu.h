@@ -10,6 +10,7 @@
  *   caps/counter_width  bits in a programmable counter
  *   caps/num_counters   programmable counters in a CPU, whoever holds them
  *   caps/branches       what "branches" counts: "all", "taken" or "none"
+ *   caps/carries        "1" if it has CUSTOM_PMU_CARRIED
  *   leases              a line for each online CPU: "CPU HELD CAPACITY", the
  *                       programmable counters that we hold there now, and the
  *                       most that we could have when we last asked for all
@@ -39,11 +40,11 @@
 #define CUSTOM_PMU_AMD_EVENT_HIGH 0xf00000000ULL
 
 /*
- * config1 (the "companion" term) is 0 for an event that counts. Any other value
- * makes a companion: a group member that takes no counter, and reports on the
- * slices in which its subject was on a counter. Its subject is the last
- * counting event that joined the group before it. Its config is 0, and it does
- * not sample.
+ * The low bits of config1 (the "companion" term) are 0 for an event that counts.
+ * Any other value makes a companion: a group member that takes no counter, and
+ * reports on the slices in which its subject was on a counter. Its subject is
+ * the last counting event that joined the group before it. Its config is 0, and
+ * it does not sample.
  *
  * Companions only rise, and add up over inherited threads, CPUs and intervals
  * as counts do. With
@@ -65,6 +66,35 @@ enum custom_pmu_companion {
 	CUSTOM_PMU_COMPANION_SPREAD_HIGH = 3,
 };
 
+#define CUSTOM_PMU_COMPANION_MASK 0x3
 #define CUSTOM_PMU_SPREAD_SHIFT 32
+
+/*
+ * perf's core charges for each enabled event at every context switch, and starts
+ * and stops groups one at a time. So a leader can carry events: siblings that are
+ * opened disabled and stay so, and that the driver counts while the leader is
+ * enabled. One ioctl() then starts or stops them all. Their config1 is one of
+ *
+ *   CARRIED | NEW_GROUP    the first event of a group that takes its own turns
+ *   CARRIED                a member of the last such group, or of the leader's
+ *   CARRIED | COMPANION_SLICES
+ *                          all three companions in one. It reports SLICES as its
+ *                          count, SPREAD_LOW as its time enabled, and SPREAD_HIGH
+ *                          as its time running.
+ *
+ * Open them before enabling the leader. Read the leader first, which brings them
+ * up to date, and then each without PERF_FORMAT_GROUP for its time running. Its
+ * time enabled is the larger of its own and the leader's. They are inherited and
+ * summed as any events are, but a BPF program sees only what they held at the last
+ * switch or read. Reset them through the leader, with PERF_IOC_FLAG_GROUP; a spread
+ * is never reset. Closing the first event of a group stops its members.
+ *
+ * Neither they nor their leader may sample, they may not have enable_on_exec,
+ * remove_on_exec or inherit_stat, and a pinned leader has only its own group. A
+ * leader has at most CUSTOM_PMU_MAX_GROUPS, with its own.
+ */
+#define CUSTOM_PMU_CARRIED 0x4
+#define CUSTOM_PMU_NEW_GROUP 0x8
+#define CUSTOM_PMU_MAX_GROUPS 256
 
 #endif /* _UAPI_CUSTOM_PMU_H */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
-/* Members that come late or stay behind, and the first event of a cgroup. */
+/* Members that come late or stay behind, and a cgroup's first and last events. */
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "lib/guest.h"
 
 #define TURNS 1000000
+#define CGROUP "/sys/fs/cgroup/loser"
 
 static long module_users(void)
 {
@@ -140,4 +142,28 @@ TEST(a_cgroups_first_event_gains_no_time_from_before_it)
 	close(fd);
 	trying("opened again");
 	check_time_after_a_pause(open_for_cgroup());
+}
+
+/* The core then forgets to resume our PMU: see cpmu_end_forgotten_pause(). */
+TEST(counting_goes_on_after_a_pinned_event_fails_in_a_cgroup_switch)
+{
+	struct perf_event_attr attr = event_attr(OURS, "instructions");
+	struct reading unread;
+	int hog, loser, fd;
+
+	set_parameter("max_counters", "1");
+	mkdir(CGROUP, 0755);
+	attr.disabled = 0;
+	attr.pinned = 1;
+	hog = event_open(attr, -1, 0, -1);
+	loser = open_cgroup(attr, CGROUP, 0);
+	check_eq(try_write(CGROUP "/cgroup.procs", "0"), 0);
+	check_eq(read(loser, &unread, sizeof(unread)), 0);
+	close(hog);
+
+	fd = open_self(OURS, "instructions");
+	event_enable(fd);
+	spin(TURNS);
+	event_disable(fd);
+	check_near(exact_count(fd), TURNS * SPIN_INSTRUCTIONS, 100);
 }

@@ -44,6 +44,7 @@ static glob_t files(const char *pattern)
 TEST(caps_describe_the_cpu)
 {
 	FILE_IS("/caps/backend", ON_ARM ? "arm" : "amd");
+	FILE_IS("/caps/carries", "1");
 	FILE_IS("/caps/model", this_model()->name);
 	FILE_IS("/caps/counter_width", this_model()->width);
 	FILE_IS("/caps/num_counters", this_model()->counters);

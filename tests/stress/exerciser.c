@@ -170,6 +170,10 @@ static void do_read(struct slot *slot)
 
 	if (!try_read(slot->fd, &now) || !is_ours(&slot->attr))
 		return;
+	/* Its times are no times, but the two halves of a spread. */
+	if (slot->attr.config1 ==
+	    (CUSTOM_PMU_CARRIED | CUSTOM_PMU_COMPANION_SLICES))
+		return;
 	/*
 	 * On any PMU the core fetches the two times one after the other, with
 	 * no lock, and another CPU can advance both in between.
@@ -187,7 +191,7 @@ static void do_read(struct slot *slot)
 
 	check_range(now.running, last->running, now.enabled);
 	check(now.count >= last->count);
-	if (!slot->attr.config1)
+	if (!(slot->attr.config1 & CUSTOM_PMU_COMPANION_MASK))
 		check_range(now.count, 0,
 			    now.enabled * MAX_EVENTS_PER_NS + SLACK);
 	*last = now;

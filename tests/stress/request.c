@@ -64,6 +64,12 @@ static void choose_event(struct perf_event_attr *attr, bool member)
 	if (one_in(member ? 4 : 64)) {
 		attr->config = 0;
 		attr->config1 = 1 + below(CUSTOM_PMU_COMPANION_SPREAD_HIGH);
+		if (one_in(2))
+			attr->config1 = CUSTOM_PMU_CARRIED |
+					CUSTOM_PMU_COMPANION_SLICES;
+	} else if (one_in(member ? 3 : 64)) {
+		attr->config1 = CUSTOM_PMU_CARRIED |
+				(one_in(2) ? CUSTOM_PMU_NEW_GROUP : 0);
 	} else if (one_in(member ? 12 : 40)) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = pick(software_configs);
@@ -106,7 +112,8 @@ struct perf_event_attr random_attr(const struct perf_event_attr *leader,
 	if (one_in(4))
 		attr.read_format |= PERF_FORMAT_GROUP;
 
-	attr.disabled = one_in(4);
+	attr.disabled = attr.config1 & CUSTOM_PMU_CARRIED ? !one_in(32) :
+							    one_in(4);
 	attr.inherit = leader && !one_in(32) ? leader->inherit : one_in(3);
 	attr.inherit_stat = one_in(8);
 	attr.pinned = one_in(leader ? 64 : 12);
@@ -132,7 +139,7 @@ void spoil(struct perf_event_attr *attr)
 		attr->config = EVENT_JOINING;
 		break;
 	case 2:
-		attr->config1 = CUSTOM_PMU_COMPANION_SPREAD_HIGH +
+		attr->config1 = (CUSTOM_PMU_CARRIED | CUSTOM_PMU_NEW_GROUP) +
 				up_to_bits(62);
 		break;
 	case 3:

@@ -45,7 +45,8 @@ void leave(struct fixture *fixture, struct test_group *group)
 	unsigned int size = 0;
 
 	while (group->group.members) {
-		cpmu_sched_remove(&fixture->sched, &group->members[size++]);
+		cpmu_sched_remove_member(&fixture->sched,
+					 &group->members[size++]);
 		group->present = group->group.members;
 		check_invariants(fixture);
 	}
@@ -100,11 +101,12 @@ static u32 check_whole(const struct cpmu_sched *sched,
 void check_invariants(const struct fixture *fixture)
 {
 	const struct cpmu_sched *sched = &fixture->sched;
-	unsigned int present = 0, residents = 0, waiting = 0;
+	unsigned int present = 0, waiting = 0;
 	u32 owned = 0, held = 0;
 
 	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
 		const struct cpmu_group *group = &fixture->groups[i].group;
+		const struct cpmu_pile *pile = &sched->piles[group->owed];
 		u32 counters;
 
 		if (!fixture->groups[i].present) {
@@ -112,12 +114,11 @@ void check_invariants(const struct fixture *fixture)
 			continue;
 		}
 		present++;
-		residents += group->cpu_wide;
 		if (!group->on) {
 			waiting++;
 			assert_ptr_not_equal(sched->favoured, group);
-			assert_in_range(group->seat - sched->piles[group->pile],
-					0, sched->nr_piled[group->pile] - 1);
+			assert_in_range(group->seat - pile->groups, 0,
+					pile->size - 1);
 			assert_ptr_equal(*group->seat, group);
 			continue;
 		}
@@ -129,6 +130,5 @@ void check_invariants(const struct fixture *fixture)
 	assert_int_equal(sched->free, sched->usable & ~owned);
 	assert_int_equal(sched->held, held);
 	assert_int_equal(sched->nr_groups, present);
-	assert_int_equal(sched->nr_cpu_wide, residents);
 	assert_int_equal(cpmu_sched_waiting(sched), waiting);
 }

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "driver/core/gaps.h"
+#include "driver/core/sched.h"
 
 #include <cmocka.h>
 

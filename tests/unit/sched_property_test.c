@@ -122,27 +122,23 @@ static void no_waiting_group_fits_on_what_a_deal_leaves(void **state)
 	}
 }
 
-/* As in a context switch: all step out, perhaps @other acts, and some return. */
-static void switch_quickly(struct fixture *fixture, struct test_group *other)
+/* As in a context switch: groups leave whole, perhaps @other acts, and most return. */
+static void switch_tasks(struct fixture *fixture, struct test_group *other)
 {
-	struct cpmu_sched *sched = &fixture->sched;
-	bool away[CPMU_PILE_SIZE] = {}, deserted = sched->nr_groups;
+	bool away[CPMU_PILE_SIZE] = {};
 
 	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
 		struct test_group *test = &fixture->groups[i];
 		struct cpmu_group *group = &test->group;
 
-		away[i] = test->present && !group->cpu_wide &&
-			  !group->members->next;
-		if (away[i] && group->on)
-			cpmu_sched_step_off_counter(sched, group,
-						    group->members);
-		else if (away[i])
-			cpmu_sched_step_off_pile(sched, group);
+		away[i] = test->present && !group->cpu_wide;
+		if (away[i])
+			cpmu_sched_remove(&fixture->sched, group,
+					  group->members,
+					  !group->members->next);
 		test->present &= !away[i];
-		deserted &= !test->present;
 	}
-	assert_int_equal(cpmu_sched_is_deserted(sched), deserted);
+	check_invariants(fixture);
 
 	if (other && other->present)
 		leave(fixture, other);
@@ -151,22 +147,20 @@ static void switch_quickly(struct fixture *fixture, struct test_group *other)
 
 	for (unsigned int i = 0; i < fixture->nr_groups; i++) {
 		struct test_group *test = &fixture->groups[i];
-		struct cpmu_group *group = &test->group;
+		bool was_on = test->group.on;
 
 		if (!away[i] || !below(8))
 			continue;
-		if (!cpmu_sched_ticket_is_good(sched, group)) {
-			assert_non_null(other);
+		if (test->group.known &&
+		    cpmu_sched_put_back(&fixture->sched, &test->group,
+					test->group.members,
+					!test->group.members->next)) {
+			test->present = true;
+			assert_int_equal(test->group.on, was_on);
+		} else {
 			enter(fixture, test);
-			continue;
 		}
-		if (group->on)
-			cpmu_sched_step_on_counter(sched, group->members);
-		else
-			cpmu_sched_step_on_pile(group);
-		test->present = true;
 	}
-	cpmu_sched_close_gaps(sched);
 }
 
 static void change_counter(struct cpmu_sched *sched)
@@ -195,7 +189,7 @@ static void act_at_random(struct fixture *fixture)
 	else if (action < 6)
 		deal(fixture, 1);
 	else if (action < 10)
-		switch_quickly(fixture, below(2) ? test : NULL);
+		switch_tasks(fixture, below(2) ? test : NULL);
 	else if (test->present)
 		leave(fixture, test);
 	else
@@ -213,13 +207,7 @@ static void shares_hold_after_any_history(void **state)
 	}
 }
 
-static bool is_owed(const struct cpmu_sched *sched,
-		    const struct cpmu_group *group)
-{
-	return group->pile == sched->deck;
-}
-
-/* Steps out, and comes back the long way, in a later round. */
+/* All leave, and come back in a later round. */
 static void check_place_is_kept(struct fixture *fixture)
 {
 	struct cpmu_sched *sched = &fixture->sched;
@@ -229,31 +217,24 @@ static void check_place_is_kept(struct fixture *fixture)
 		struct cpmu_group *group = &fixture->groups[i].group;
 
 		on[i] = group->on;
-		owed[i] = is_owed(sched, group);
-		if (group->on)
-			cpmu_sched_step_off_counter(sched, group,
-						    group->members);
-		else
-			cpmu_sched_step_off_pile(sched, group);
+		owed[i] = group->owed;
+		cpmu_sched_remove(sched, group, group->members, true);
 		fixture->groups[i].present = false;
 	}
-	cpmu_sched_close_gaps(sched);
 	deal(fixture, below(4));
 
 	for (int i = 0; i < 12; i++) {
 		struct cpmu_group *group = &fixture->groups[i].group;
 
-		assert_false(cpmu_sched_ticket_is_good(sched, group));
 		assert_int_equal(enter(fixture, &fixture->groups[i]), 0);
 		assert_int_equal(group->on, on[i]);
-		assert_int_equal(is_owed(sched, group), owed[i]);
+		assert_int_equal(group->owed, owed[i]);
 	}
 }
 
-static void a_void_ticket_still_keeps_the_place(void **state)
+static void a_group_keeps_its_place_while_it_is_away(void **state)
 {
 	set_up(&the_fixture, "ggggg", 1);
-	cpmu_sched_number(&the_fixture.sched, 3);
 	for (int i = 0; i < 12; i++)
 		add(&the_fixture, "g", CPMU_ROLE_ROTATING);
 	for (int turn = 0; turn < 200; turn++) {
@@ -268,7 +249,7 @@ int main(void)
 		cmocka_unit_test(each_of_n_groups_gets_one_nth),
 		cmocka_unit_test(no_waiting_group_fits_on_what_a_deal_leaves),
 		cmocka_unit_test(shares_hold_after_any_history),
-		cmocka_unit_test(a_void_ticket_still_keeps_the_place),
+		cmocka_unit_test(a_group_keeps_its_place_while_it_is_away),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

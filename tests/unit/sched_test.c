@@ -299,7 +299,7 @@ static void a_place_outlives_other_tasks_rounds(void **state)
 		assert_in_range(turns[g], 199, 201);
 }
 
-static void residents_lend_their_counters_to_a_visitor(void **state)
+static void cpu_wide_groups_lend_their_counters_to_a_visitor(void **state)
 {
 	set_up(fixture, "gg", 1);
 	add_singles(2);
@@ -346,6 +346,7 @@ static void a_group_too_large_to_count_is_refused(void **state)
 	struct cpmu_group group = {};
 
 	set_up(fixture, "ggggg", 1);
+	group.known = true; /* it may have been smaller once */
 	for (int i = 0; i < CPMU_MAX_COUNTERS + 8; i++)
 		cpmu_group_join(&group, &members[i]);
 	assert_int_equal(cpmu_sched_add(sched, &group), -EAGAIN);
@@ -409,7 +410,8 @@ int main(void)
 		cmocka_unit_test(a_new_counter_is_used_at_once),
 		cmocka_unit_test(a_fixed_group_outlives_its_counter),
 		cmocka_unit_test(a_place_outlives_other_tasks_rounds),
-		cmocka_unit_test(residents_lend_their_counters_to_a_visitor),
+		cmocka_unit_test(
+			cpu_wide_groups_lend_their_counters_to_a_visitor),
 		cmocka_unit_test(a_leaving_task_is_given_no_counter),
 		cmocka_unit_test(a_new_threads_first_hand_is_uniform),
 		cmocka_unit_test(a_group_too_large_to_count_is_refused),

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What perf's core knows of an event, and has no interface to tell a driver. */
+#ifndef CPMU_KERNEL_EVENT_H
+#define CPMU_KERNEL_EVENT_H
+
+#include "compat.h"
+
+/* The event that was opened. It outlives those that inherited from it. */
+static inline struct perf_event *cpmu_family(struct perf_event *event)
+{
+	return event->parent ?: event;
+}
+
+/* As PERF_EVENT_IOC_ID gives it. */
+static inline u64 cpmu_event_id(const struct perf_event *event)
+{
+	return event->id;
+}
+
+static inline bool cpmu_is_enabled(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) > PERF_EVENT_STATE_OFF;
+}
+
+/* From just before add() until just after del(). */
+static inline bool cpmu_is_active(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
+}
+
+/* Where it is active, or -1. */
+static inline int cpmu_event_cpu(const struct perf_event *event)
+{
+	return READ_ONCE(event->oncpu);
+}
+
+static __always_inline unsigned int
+cpmu_nr_siblings(const struct perf_event *leader)
+{
+	return leader->nr_siblings;
+}
+
+static inline bool cpmu_follows_task(const struct perf_event *event)
+{
+	return event->attach_state & PERF_ATTACH_TASK;
+}
+
+/* Whether it stays on its CPU all the time, unlike a task's or a cgroup's. */
+static inline bool cpmu_is_cpu_wide(const struct perf_event *event)
+{
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return false;
+#endif
+	return !cpmu_follows_task(event);
+}
+
+/*
+ * As for_each_sibling_event(), but the newest first. During an open, @leader may be
+ * a sibling, which the core refuses later. The walk then covers the rest of its group.
+ */
+#define cpmu_for_each_sibling_reverse(sibling, leader)                  \
+	list_for_each_entry_reverse((sibling), &(leader)->sibling_list, \
+				    sibling_list)
+
+#endif /* CPMU_KERNEL_EVENT_H */

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's own PMU driver, from which we lease, and who else uses it. */
+#ifndef CPMU_LENDER_H
+#define CPMU_LENDER_H
+
+#include "lease.h"
+
+/* The kernel's context and PMU on one CPU, found on first use. */
+struct cpmu_lender {
+	struct perf_event_context *ctx;
+	struct pmu *pmu;
+	const int *pause_count;
+	bool stuck;
+};
+
+/* What pinned events on @cpu occupy, but for those with our @handler. */
+int cpmu_lender_survey(struct cpmu_lender *lender, int cpu,
+		       perf_overflow_handler_t handler,
+		       struct cpmu_footprint *others);
+
+/* Makes sure that @task's perf context does not point at our struct pmu. */
+int cpmu_lender_prepare_task(struct task_struct *task);
+
+#endif /* CPMU_LENDER_H */
