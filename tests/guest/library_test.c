@@ -202,3 +202,57 @@ TEST(failures_have_codes_and_leak_nothing)
 	for (int fd = next_fd; fd < next_fd + 30; fd++)
 		check_eq(must(dup(0)), fd);
 }
+
+TEST(a_descriptor_is_an_ordinary_events)
+{
+	struct cpmu_set *set = open_set("branches:u,instructions:u");
+	uint64_t values[8];
+	int fd;
+
+	run_region(set, 1000);
+	fd = cpmu_fd(set, 0, 1);
+	event_enable(fd);
+	spin(20000);
+	event_disable(fd);
+	must(read(fd, values, sizeof(values)));
+	check_near(values[3], 20000 * SPIN_INSTRUCTIONS, OVERHEAD);
+
+	/* The set has kept what it counted before. The linker's work is in that. */
+	run_region(set, 300000);
+	ok(!cpmu_read(set, &error));
+	check_eq(cpmu_get(set, 1)->status, CPMU_EXACT);
+	check_range(cpmu_get(set, 1)->count, 321000 * SPIN_INSTRUCTIONS,
+		    322000 * SPIN_INSTRUCTIONS);
+	cpmu_close(set);
+}
+
+TEST(a_set_that_is_started_counts_on_when_it_gives_a_descriptor)
+{
+	struct cpmu_set *set = open_set("instructions:u,instructions:u");
+
+	ok(!cpmu_start(set, &error));
+	spin(1000000);
+	check(cpmu_fd(set, 0, 0) >= 0);
+	spin(1000000);
+	ok(!cpmu_stop(set, &error));
+	ok(!cpmu_read(set, &error));
+	for (size_t i = 0; i < cpmu_size(set); i++)
+		check_range(cpmu_get(set, i)->count,
+			    2000000 * SPIN_INSTRUCTIONS,
+			    2010000 * SPIN_INSTRUCTIONS);
+	cpmu_close(set);
+}
+
+TEST(a_set_can_do_without_descriptors)
+{
+	struct cpmu_set *set = cpmu_create("instructions:u,instructions:u",
+					   CPMU_INHERIT | CPMU_NO_FD, &error);
+
+	ok(set && !cpmu_attach(set, 0, -1, &error));
+	check_eq(cpmu_fd(set, 0, 0), -1);
+	run_region(set, 1000);
+	ok(!cpmu_read(set, &error));
+	check(cpmu_get(set, 0)->count >= 1000 * SPIN_INSTRUCTIONS);
+	check_eq(cpmu_get(set, 1)->count, cpmu_get(set, 0)->count);
+	cpmu_close(set);
+}

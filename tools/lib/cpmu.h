@@ -119,6 +119,11 @@ enum cpmu_flag {
 	CPMU_INHERIT = 1 << 0, /* count the threads' future children too */
 	CPMU_START_ON_EXEC = 1 << 1,
 	CPMU_UNROTATED = 1 << 2, /* all the events form one pinned group */
+	/*
+	 * cpmu_fd() will not be called. With either of the first two flags, only
+	 * then do all groups start and stop at once, at the cost of one.
+	 */
+	CPMU_NO_FD = 1 << 3,
 };
 
 /* A set with no target yet. Names that this CPU lacks are marked already. */
@@ -144,7 +149,10 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 const struct cpmu_value *cpmu_get_target(const struct cpmu_set *set,
 					 size_t target, size_t event);
 
-/* The event's perf descriptor, which the set owns, or -1 if it has none. */
+/*
+ * The event's perf descriptor, which the set owns, or -1 if it has none. From the
+ * first call on, the target's groups start and stop one after another.
+ */
 int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event);
 
 /* How many of @events, from the first on, fit on the counters together. */

@@ -283,3 +283,10 @@ bool cpmu_event_always_rises(const struct cpmu_machine *machine,
 	return event->config == CPMU_ARM_CPU_CYCLES ||
 	       event->config == CPMU_ARM_INST_RETIRED;
 }
+
+bool cpmu_event_takes_pair(const struct cpmu_machine *machine,
+			   const struct cpmu_event *event)
+{
+	return machine->zen && !event->software && !event->absent &&
+	       cpmu_amd_kind(event->config) == CPMU_KIND_PAIR;
+}

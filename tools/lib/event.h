@@ -58,6 +58,10 @@ bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters);
 /* A clock counts nanoseconds, and takes no notice of modes. */
 bool cpmu_event_is_clock(const struct cpmu_event *event);
 
+/* Whether it needs two of AMD's counters. */
+bool cpmu_event_takes_pair(const struct cpmu_machine *machine,
+			   const struct cpmu_event *event);
+
 /* Whether it never happens in user mode. */
 bool cpmu_event_needs_kernel(const struct cpmu_event *event);
 

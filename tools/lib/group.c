@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,14 +20,19 @@ enum {
 	READ_VALUES
 };
 
-/* An event and the two halves of its spread */
-#define FDS_PER_EVENT 3
+/* An event and its companion */
+#define FDS_PER_EVENT 2
+
+/*
+ * A leader's groups go on a CPU together or not at all, so they leave room for
+ * other leaders'. The kernel also limits the size of a read().
+ */
+#define MOST_GROUPS (CUSTOM_PMU_MAX_GROUPS / 4)
+#define MOST_VALUES 512
 
 /* How long a child may take to gain or lose its copy of a group */
 #define SETTLE_TRIES 2000
 #define SETTLE_PAUSE_US 500
-
-#define OPEN_TRIES 20
 
 int cpmu_perf_open(struct perf_event_attr *attr, pid_t thread, int cpu,
 		   int leader, unsigned long flags)
@@ -61,36 +67,70 @@ static struct perf_event_attr attr_of(const struct cpmu_request *request,
 	};
 }
 
+static bool has_leader(const struct cpmu_group *group)
+{
+	return group->carrier == group && group->nr_fds;
+}
+
+/* Whether the descriptor in @slot is read alone, and not as its group. */
+static bool is_carried(const struct cpmu_group *group, int slot)
+{
+	if (group->carrier == group && !slot)
+		return false;
+	return group->carried || (group->rotatable && slot % FDS_PER_EVENT);
+}
+
 /* Returns 0 or an errno. */
 static int add_fd(struct cpmu_group *group, const struct cpmu_request *request,
 		  struct perf_event_attr attr)
 {
+	struct cpmu_group *carrier = group->carrier;
 	bool confined = request->cgroup >= 0;
+	uint64_t *buffer;
 	int fd;
 
-	if (!group->nr_fds) {
+	if (!carrier->nr_fds) {
 		attr.disabled = 1;
 		attr.pinned = group->pinned;
 		attr.enable_on_exec = !!(request->flags & CPMU_START_ON_EXEC);
+	} else if (is_carried(group, group->nr_fds)) {
+		attr.disabled = 1;
+		attr.read_format &= ~PERF_FORMAT_GROUP;
+		attr.config1 |= CUSTOM_PMU_CARRIED;
+		if (!group->nr_fds)
+			attr.config1 |= CUSTOM_PMU_NEW_GROUP;
 	}
+
+	buffer = reallocarray(carrier->buffer,
+			      READ_VALUES + carrier->nr_values + 1,
+			      sizeof(*buffer));
+	if (!buffer)
+		return ENOMEM;
+	carrier->buffer = buffer;
+
 	fd = cpmu_perf_open(&attr, confined ? request->cgroup : request->thread,
-			    request->cpu, group->nr_fds ? group->fds[0] : -1,
+			    request->cpu,
+			    carrier->nr_fds ? carrier->fds[0] : -1,
 			    confined ? PERF_FLAG_PID_CGROUP : 0);
 	if (fd < 0)
 		return errno;
+	if (!group->nr_fds) {
+		group->first_value = carrier->nr_values;
+		carrier->nr_groups++;
+	}
 	group->fds[group->nr_fds++] = fd;
+	carrier->nr_values++;
 	return 0;
 }
 
 static int add_companion(struct cpmu_group *group,
-			 const struct cpmu_request *request,
-			 enum custom_pmu_companion kind)
+			 const struct cpmu_request *request)
 {
 	/* Asking for user mode alone needs the least privilege. */
 	const struct cpmu_event companion = { .modifiers = CPMU_USER };
 	struct perf_event_attr attr = attr_of(request, &companion);
 
-	attr.config1 = kind;
+	attr.config1 = CUSTOM_PMU_COMPANION_SLICES;
 	return add_fd(group, request, attr);
 }
 
@@ -105,11 +145,7 @@ static int add_event(struct cpmu_group *group,
 	if (err == EOPNOTSUPP)
 		return 0;
 	if (!err && group->rotatable)
-		err = add_companion(group, request,
-				    CUSTOM_PMU_COMPANION_SPREAD_LOW);
-	if (!err && group->rotatable)
-		err = add_companion(group, request,
-				    CUSTOM_PMU_COMPANION_SPREAD_HIGH);
+		err = add_companion(group, request);
 	if (err) {
 		group->fitted = index;
 		return cpmu_fail_open(request, index, err, error);
@@ -132,31 +168,60 @@ static int add_events(struct cpmu_group *group,
 				ret = add_event(group, request, i, error);
 		}
 	}
-	if (ret || !group->rotatable || !group->nr_fds)
-		return ret;
-	ret = add_companion(group, request, CUSTOM_PMU_COMPANION_SLICES);
-	return ret ? cpmu_fail_open(request, 0, ret, error) : 0;
+	return ret;
 }
 
+/* The leader goes first, which takes all that it carries off the counters. */
 static void close_fds(struct cpmu_group *group)
 {
-	while (group->nr_fds)
-		close(group->fds[--group->nr_fds]);
+	for (int slot = 0; slot < group->nr_fds; slot++)
+		close(group->fds[slot]);
+	group->nr_fds = 0;
+	group->nr_values = 0;
+	group->nr_groups = 0;
 }
 
 static ssize_t read_leader(const struct cpmu_group *group)
 {
 	return read(group->fds[0], group->buffer,
-		    (READ_VALUES + group->nr_fds) * sizeof(*group->buffer));
+		    (READ_VALUES + group->nr_values) * sizeof(*group->buffer));
 }
 
-/* A child born while the group was half open makes it unreadable for good. */
-static bool half_inherited(const struct cpmu_group *group,
-			   const struct cpmu_request *request)
+bool cpmu_group_half_inherited(const struct cpmu_group *group,
+			       unsigned int flags)
 {
-	return request->flags & CPMU_INHERIT &&
-	       !(request->flags & CPMU_START_ON_EXEC) && group->nr_fds > 1 &&
-	       read_leader(group) < 0 && errno == ECHILD;
+	return flags & CPMU_INHERIT && !(flags & CPMU_START_ON_EXEC) &&
+	       group->nr_values > 1 && read_leader(group) < 0 &&
+	       errno == ECHILD;
+}
+
+bool cpmu_group_can_carry(const struct cpmu_group *group)
+{
+	return has_leader(group) && group->carried &&
+	       group->nr_groups < MOST_GROUPS && group->nr_values < MOST_VALUES;
+}
+
+static void choose_layout(struct cpmu_group *group,
+			  const struct cpmu_request *request)
+{
+	bool software = false, pairs = false;
+
+	group->pinned = request->flags & CPMU_UNROTATED;
+	for (size_t i = 0; i < request->count; i++) {
+		const struct cpmu_event *event = &request->events[i];
+
+		group->slots[i] = CPMU_NO_SLOT;
+		group->pinned |= !!(event->modifiers & CPMU_PINNED);
+		software |= event->software && !event->absent;
+		pairs |= cpmu_event_takes_pair(request->machine, event);
+	}
+	group->rotatable = !group->pinned && !software;
+	group->carried = group->rotatable && request->carry;
+
+	/* Only a leader's open waits until the driver has leased a pair. */
+	group->carrier = group->carried && request->carrier && !pairs ?
+				 request->carrier :
+				 group;
 }
 
 int cpmu_group_open(struct cpmu_group *group,
@@ -164,33 +229,24 @@ int cpmu_group_open(struct cpmu_group *group,
 		    struct cpmu_error *error)
 {
 	size_t most = request->count * FDS_PER_EVENT + 1;
-	bool software = false;
 	int ret, tries = 0;
 
 	*group = (struct cpmu_group){
 		.fds = calloc(most, sizeof(*group->fds)),
 		.slots = calloc(most, sizeof(*group->slots)),
-		.buffer = calloc(READ_VALUES + most, sizeof(*group->buffer)),
-		.pinned = request->flags & CPMU_UNROTATED,
+		.readings = calloc(most, sizeof(*group->readings)),
 	};
-	if (!group->fds || !group->slots || !group->buffer) {
+	if (!group->fds || !group->slots || !group->readings) {
 		cpmu_group_close(group);
 		return cpmu_fail_memory(error);
 	}
-	for (size_t i = 0; i < request->count; i++) {
-		const struct cpmu_event *event = &request->events[i];
-
-		group->slots[i] = CPMU_NO_SLOT;
-		group->pinned |= !!(event->modifiers & CPMU_PINNED);
-		software |= event->software && !event->absent;
-	}
-	group->rotatable = !group->pinned && !software;
+	choose_layout(group, request);
 
 	do {
 		close_fds(group);
 		ret = add_events(group, request, error);
-	} while (!ret && ++tries < OPEN_TRIES &&
-		 half_inherited(group, request));
+	} while (!ret && ++tries < CPMU_OPEN_TRIES &&
+		 cpmu_group_half_inherited(group, request->flags));
 	if (ret)
 		cpmu_group_close(group);
 	return ret;
@@ -201,15 +257,19 @@ void cpmu_group_close(struct cpmu_group *group)
 	close_fds(group);
 	free(group->fds);
 	free(group->slots);
+	free(group->readings);
 	free(group->buffer);
 	*group = (struct cpmu_group){ .fitted = group->fitted };
 }
 
-int cpmu_group_enable(const struct cpmu_group *group, bool enable,
-		      struct cpmu_error *error)
+int cpmu_group_leader(const struct cpmu_group *group)
 {
-	if (group->nr_fds &&
-	    ioctl(group->fds[0],
+	return has_leader(group) ? group->fds[0] : -1;
+}
+
+int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error)
+{
+	if (ioctl(leader,
 		  enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
 				 "cannot %s the counters: %m",
@@ -217,35 +277,100 @@ int cpmu_group_enable(const struct cpmu_group *group, bool enable,
 	return 0;
 }
 
-/* When a CPU goes offline, the kernel stops its groups and breaks them up. */
-static bool read_former_members(struct cpmu_group *group)
+static bool read_group(struct cpmu_group *group)
 {
-	for (int slot = 1; slot < group->nr_fds; slot++) {
-		uint64_t alone[READ_VALUES + 1];
+	ssize_t length;
+	int tries = 0;
 
-		if (read(group->fds[slot], alone, sizeof(alone)) !=
-		    sizeof(alone))
-			return false;
-		group->buffer[READ_VALUES + slot] = alone[READ_VALUES];
+	while ((length = read_leader(group)) < 0 && errno == ECHILD &&
+	       ++tries < SETTLE_TRIES)
+		usleep(SETTLE_PAUSE_US);
+	group->evicted = !length;
+	return length >= 0;
+}
+
+/* What read() gives for a carried event */
+struct sums {
+	uint64_t count, enabled, running;
+};
+
+static bool read_carried(const struct cpmu_group *group, int slot,
+			 struct sums *sums)
+{
+	return read(group->fds[slot], sums, sizeof(*sums)) == sizeof(*sums);
+}
+
+/* When a CPU goes offline, the kernel stops its groups and breaks them up. */
+static bool read_count(const struct cpmu_group *group, int slot,
+		       uint64_t *count)
+{
+	const struct cpmu_group *carrier = group->carrier;
+	uint64_t alone[READ_VALUES + 1];
+	ssize_t length;
+
+	if (carrier->buffer[READ_NR] == (uint64_t)carrier->nr_values) {
+		*count =
+			carrier->buffer[READ_VALUES + group->first_value + slot];
+		return true;
 	}
+	length = read(group->fds[slot], alone, sizeof(alone));
+	if (length <= 0)
+		return false;
+	*count = alone[is_carried(group, slot) ? 0 : READ_VALUES];
+	return true;
+}
+
+/*
+ * A carried group's counts came with its leader's, all from one moment. They serve
+ * if it was never off the counters. If it was, its time running must be read apart,
+ * and the count that comes with that is the one to scale.
+ */
+static bool read_own_times(const struct cpmu_group *group, int slot,
+			   struct cpmu_reading *reading)
+{
+	struct sums own;
+
+	if (!read_carried(group, slot, &own))
+		return false;
+	reading->running = reading->enabled;
+	if (own.running < MAX(own.enabled, reading->enabled)) {
+		reading->raw = own.count;
+		reading->enabled = MAX(own.enabled, reading->enabled);
+		reading->running = own.running;
+	}
+	return true;
+}
+
+static bool read_event(struct cpmu_group *group, int slot)
+{
+	const uint64_t *buffer = group->carrier->buffer;
+	struct cpmu_reading reading = { .enabled = buffer[READ_ENABLED],
+					.running = buffer[READ_RUNNING] };
+	struct sums companion;
+
+	if (!read_count(group, slot, &reading.raw) ||
+	    (group->carrier != group && !read_own_times(group, slot, &reading)))
+		return false;
+	if (group->rotatable && reading.running < reading.enabled) {
+		if (!read_carried(group, slot + 1, &companion))
+			return false;
+		reading.slices = companion.count;
+		reading.spread_low = companion.enabled;
+		reading.spread_high = companion.running;
+	}
+	group->readings[slot] = reading;
 	return true;
 }
 
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 {
-	ssize_t length;
-	int tries = 0;
+	int step = group->rotatable ? FDS_PER_EVENT : 1;
+	bool ok = !has_leader(group) || read_group(group);
 
-	if (!group->nr_fds)
-		return 0;
-	while ((length = read_leader(group)) < 0 && errno == ECHILD &&
-	       ++tries < SETTLE_TRIES)
-		usleep(SETTLE_PAUSE_US);
-
-	group->evicted = !length;
-	if (length < 0 ||
-	    (length && group->buffer[READ_NR] != (uint64_t)group->nr_fds &&
-	     !read_former_members(group)))
+	for (int slot = 0; ok && !group->evicted && slot < group->nr_fds;
+	     slot += step)
+		ok = read_event(group, slot);
+	if (!ok)
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
 				 "cannot read the counters: %m");
 	return 0;
@@ -254,18 +379,5 @@ int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 struct cpmu_reading cpmu_group_reading(const struct cpmu_group *group,
 				       size_t event)
 {
-	const uint64_t *values = group->buffer + READ_VALUES;
-	int slot = group->slots[event];
-	struct cpmu_reading reading = {
-		.raw = values[slot],
-		.enabled = group->buffer[READ_ENABLED],
-		.running = group->buffer[READ_RUNNING],
-	};
-
-	if (group->rotatable) {
-		reading.spread_low = values[slot + 1];
-		reading.spread_high = values[slot + 2];
-		reading.slices = values[group->nr_fds - 1];
-	}
-	return reading;
+	return group->readings[group->slots[event]];
 }

@@ -8,6 +8,8 @@
 #include "estimate.h"
 #include "event.h"
 
+struct cpmu_group;
+
 struct cpmu_request {
 	const struct cpmu_machine *machine;
 	const struct cpmu_event *events;
@@ -16,37 +18,63 @@ struct cpmu_request {
 	pid_t thread;
 	int cpu;
 	int cgroup; /* a descriptor, or -1 */
+	bool carry; /* let a leader carry the events: see CUSTOM_PMU_CARRIED */
+	struct cpmu_group *carrier; /* a group whose leader may, or NULL */
 };
 
 #define CPMU_NO_SLOT (-1)
 
+/* How often to open events again that were half inherited */
+#define CPMU_OPEN_TRIES 20
+
 struct cpmu_group {
-	/* Descriptors, the leader first, in the order that read() reports */
+	/* Descriptors, in the order that they were opened */
 	int *fds;
 	int nr_fds;
 	/* Each event's place in fds, or CPMU_NO_SLOT if the target lacks it */
 	int *slots;
-	/* If so, two companions follow each event, and the last counts slices */
+	/* If so, a companion follows each event */
 	bool rotatable;
 	bool pinned;
 	bool evicted; /* pinned, and at the last read it had lost its counters */
+	bool carried; /* its events are, but for a leader */
+	struct cpmu_reading *readings; /* one for each descriptor */
+
+	/* The group that has its leader: itself, if that is fds[0] */
+	struct cpmu_group *carrier;
+	int first_value; /* where fds[0] comes in a read() of that leader */
+
+	/* Only where it has the leader */
+	int nr_values, nr_groups; /* with those that the leader carries */
 	uint64_t *buffer; /* what read() gave */
+
 	size_t fitted; /* after CPMU_ERROR_TOO_MANY, the events that did fit */
 };
 
 int cpmu_perf_open(struct perf_event_attr *attr, pid_t thread, int cpu,
 		   int leader, unsigned long flags);
 
-/* The group begins disabled. After a failure it holds nothing. */
+/* The group begins disabled, and must not move. After a failure it holds nothing. */
 int cpmu_group_open(struct cpmu_group *group,
 		    const struct cpmu_request *request,
 		    struct cpmu_error *error);
 void cpmu_group_close(struct cpmu_group *group);
 
-int cpmu_group_enable(const struct cpmu_group *group, bool enable,
-		      struct cpmu_error *error);
+/* Whether its leader could carry another group. */
+bool cpmu_group_can_carry(const struct cpmu_group *group);
 
-/* One read() for the whole group. */
+/* A child born while a leader's events were half open makes it unreadable. */
+bool cpmu_group_half_inherited(const struct cpmu_group *group,
+			       unsigned int flags);
+
+/* The descriptor that starts and stops it, or -1 if that is another group's. */
+int cpmu_group_leader(const struct cpmu_group *group);
+int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error);
+
+/*
+ * One read() gives all the counts of a group; a carried one is read after its
+ * carrier. Times of a carried group, and spreads, take more.
+ */
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error);
 
 /* What the last read said of an event that has a slot. */

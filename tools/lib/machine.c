@@ -76,6 +76,10 @@ int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error)
 	if (type < 0)
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
 				 "cannot read " CUSTOM_PMU_SYSFS "/type: %m");
+	if (access(CAPS "carries", F_OK))
+		return cpmu_fail(
+			error, CPMU_ERROR_NO_MODULE,
+			"the custom_pmu module that is loaded is older than this program: run 'sudo rmmod custom_pmu && sudo modprobe custom_pmu'");
 
 	*machine = (struct cpmu_machine){
 		.type = type,

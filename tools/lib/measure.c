@@ -117,7 +117,8 @@ static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
 {
 	struct trial empty = { .routine = empty_routine, .calls = real.calls };
 	int ret = allocate(&real, count) && allocate(&empty, count) ?
-			  cpmu_group_enable(group, true, error) :
+			  cpmu_leader_enable(cpmu_group_leader(group), true,
+					     error) :
 			  cpmu_fail_memory(error);
 
 	/* In turns, so that a drift in the machine's state meets both. */

@@ -132,7 +132,7 @@ static int fail_permission(const struct cpmu_request *request,
 			error, CPMU_ERROR_PERMISSION,
 			"no permission: kernel.perf_event_paranoid is %d, and %s needs %d or less; run 'sudo sysctl kernel.perf_event_paranoid=%d', or run as root",
 			level, what, needed, needed);
-	if (request->thread > 0)
+	if (request->thread > 0 && request->thread != gettid())
 		return cpmu_fail(
 			error, CPMU_ERROR_PERMISSION,
 			"no permission to watch thread %d: run as its owner, or as root",
@@ -166,8 +166,7 @@ static int fail_too_many(const struct cpmu_request *request, size_t index,
 			continue;
 		wanted++;
 		fitted += i < index;
-		pairs |= request->machine->zen &&
-			 cpmu_amd_kind(event->config) == CPMU_KIND_PAIR;
+		pairs |= cpmu_event_takes_pair(request->machine, event);
 	}
 	if (wanted == 1)
 		cpmu_set_error(error, CPMU_ERROR_TOO_MANY,
@@ -203,7 +202,7 @@ int cpmu_fail_open(const struct cpmu_request *request, size_t index, int err,
 	case EMFILE:
 		return cpmu_fail(
 			error, CPMU_ERROR_SYSTEM,
-			"too many open files: each event takes up to 4 for each thread or CPU; raise 'ulimit -n'");
+			"too many open files: each event takes up to 2 for each thread or CPU; raise 'ulimit -n'");
 	case EBUSY:
 		cpmu_set_error(error, CPMU_ERROR_NO_COUNTER,
 			       "no counter is free for '%.120s': ",

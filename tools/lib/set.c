@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Making sets, attaching them to targets, and starting and stopping them. */
+/* Making sets, and starting and stopping them. */
 #include "set.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "message.h"
 #include "refusal.h"
 
-#define KNOWN_FLAGS (CPMU_INHERIT | CPMU_START_ON_EXEC | CPMU_UNROTATED)
+#define KNOWN_FLAGS \
+	(CPMU_INHERIT | CPMU_START_ON_EXEC | CPMU_UNROTATED | CPMU_NO_FD)
 
 /* Does as perf does for events that name no mode, but says so. */
 static bool keep_to_user_mode(struct cpmu_set *set)
@@ -102,20 +102,12 @@ struct cpmu_set *cpmu_open(const char *events, struct cpmu_error *error)
 	return set;
 }
 
-static void close_target(const struct cpmu_set *set, struct cpmu_target *target)
-{
-	for (size_t i = 0; target->groups && i < set->nr_spans; i++)
-		cpmu_group_close(&target->groups[i]);
-	free(target->groups);
-	free(target->tallies);
-}
-
 void cpmu_close(struct cpmu_set *set)
 {
 	if (!set)
 		return;
 	for (size_t i = 0; i < set->nr_targets; i++)
-		close_target(set, &set->targets[i]);
+		cpmu_target_close(set, &set->targets[i]);
 	free(set->targets);
 	free(set->totals);
 	free(set->spans);
@@ -164,106 +156,6 @@ int cpmu_confine(struct cpmu_set *set, size_t event, int fd,
 	return 0;
 }
 
-static int check_target(const struct cpmu_set *set, pid_t thread, int cpu,
-			struct cpmu_error *error)
-{
-	char path[48];
-
-	if (thread < -1 || cpu < -1 || (thread == -1 && cpu == -1))
-		return cpmu_fail(error, CPMU_ERROR_INVALID,
-				 "a target needs a thread or a CPU");
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d", cpu);
-	if (cpu >= 0 && access(path, F_OK))
-		return cpmu_fail(error, CPMU_ERROR_NO_TARGET,
-				 "there is no CPU %d", cpu);
-	for (size_t i = 0; i < set->nr_spans; i++) {
-		const struct cpmu_span *span = &set->spans[i];
-
-		if (span->cgroup >= 0 && span->nr_confined < span->count)
-			return cpmu_fail(
-				error, CPMU_ERROR_INVALID,
-				"only some of the group of '%.120s' have a cgroup",
-				set->list.events[span->first].name);
-		if (span->cgroup >= 0 && thread != -1)
-			return cpmu_fail(
-				error, CPMU_ERROR_INVALID,
-				"a cgroup is counted on CPUs, not on threads");
-	}
-	return 0;
-}
-
-static bool make_room(struct cpmu_set *set)
-{
-	size_t more = 2 * set->max_targets + 1;
-	struct cpmu_target *targets;
-
-	if (set->nr_targets < set->max_targets)
-		return true;
-	targets = reallocarray(set->targets, more, sizeof(*targets));
-	if (!targets)
-		return false;
-	set->targets = targets;
-	set->max_targets = more;
-	return true;
-}
-
-int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
-		struct cpmu_error *error)
-{
-	struct cpmu_target target;
-	int ret = check_target(set, thread, cpu, error);
-
-	if (ret)
-		return ret;
-	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): never 0
-	target.groups = calloc(set->nr_spans, sizeof(*target.groups));
-	target.tallies = calloc(set->list.count, sizeof(*target.tallies));
-	if (!target.groups || !target.tallies || !make_room(set))
-		ret = cpmu_fail_memory(error);
-
-	for (size_t i = 0; i < set->nr_spans && !ret; i++) {
-		const struct cpmu_span *span = &set->spans[i];
-		struct cpmu_request request = cpmu_set_request(set, span->first,
-							       span->count);
-
-		request.thread = thread;
-		request.cpu = cpu;
-		request.cgroup = span->cgroup;
-		ret = cpmu_group_open(&target.groups[i], &request, error);
-	}
-	if (ret) {
-		close_target(set, &target);
-		return ret;
-	}
-
-	set->targets[set->nr_targets++] = target;
-	for (size_t i = 0; i < set->list.count; i++) {
-		struct cpmu_value *value = &target.tallies[i].value;
-
-		*value = cpmu_blank_value(&set->list.events[i]);
-		if (set->list.events[i].absent ||
-		    cpmu_fd(set, set->nr_targets - 1, i) >= 0)
-			continue;
-		cpmu_value_withhold(value, CPMU_NOT_SUPPORTED, CPMU_LACKING);
-		set->totals[i] = *value;
-	}
-	return (int)set->nr_targets - 1;
-}
-
-int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event)
-{
-	const struct cpmu_group *group;
-	size_t span;
-	int slot;
-
-	if (target >= set->nr_targets || event >= set->list.count)
-		return -1;
-	span = cpmu_set_span(set, event);
-	group = &set->targets[target].groups[span];
-	slot = group->slots[event - set->spans[span].first];
-	return slot == CPMU_NO_SLOT ? -1 : group->fds[slot];
-}
-
 int cpmu_set_check_attached(const struct cpmu_set *set,
 			    struct cpmu_error *error)
 {
@@ -272,14 +164,17 @@ int cpmu_set_check_attached(const struct cpmu_set *set,
 					   "the set has no target");
 }
 
+/* The set counts some of this, so it must not grow with the number of events. */
 static int enable(struct cpmu_set *set, bool on, struct cpmu_error *error)
 {
 	int ret = cpmu_set_check_attached(set, error);
 
-	for (size_t target = 0; target < set->nr_targets; target++) {
-		for (size_t i = 0; i < set->nr_spans && !ret; i++)
-			ret = cpmu_group_enable(&set->targets[target].groups[i],
-						on, error);
+	for (size_t i = 0; i < set->nr_targets && !ret; i++) {
+		struct cpmu_target *target = &set->targets[i];
+
+		target->started = on;
+		for (size_t n = 0; n < target->nr_leaders && !ret; n++)
+			ret = cpmu_leader_enable(target->leaders[n], on, error);
 	}
 	return ret;
 }

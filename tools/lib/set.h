@@ -16,11 +16,19 @@ struct cpmu_span {
 /* One event on one target. Its value is what @last adds to @base. */
 struct cpmu_tally {
 	struct cpmu_reading base, last;
+	struct cpmu_reading earlier; /* from descriptors that were replaced */
 	bool evicted; /* at some read since the last reset */
 	struct cpmu_value value;
 };
 
 struct cpmu_target {
+	pid_t thread;
+	int cpu;
+	bool carried; /* its leaders carry events where they can */
+	bool pinned; /* one of its groups is */
+	bool started;
+	int *leaders; /* the descriptors that start and stop its groups */
+	size_t nr_leaders;
 	struct cpmu_group *groups; /* one for each span */
 	struct cpmu_tally *tallies; /* one for each event */
 };
@@ -43,6 +51,15 @@ struct cpmu_request cpmu_set_request(const struct cpmu_set *set, size_t first,
 
 /* The number of the span that holds @event. */
 size_t cpmu_set_span(const struct cpmu_set *set, size_t event);
+
+/* Whether the target's CPU has the event, so that it is open. */
+bool cpmu_set_has(const struct cpmu_set *set, size_t target, size_t event);
+
+/* Updates the @last of each of @target's tallies. */
+int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
+			 struct cpmu_error *error);
+
+void cpmu_target_close(const struct cpmu_set *set, struct cpmu_target *target);
 
 int cpmu_set_check_attached(const struct cpmu_set *set,
 			    struct cpmu_error *error);

@@ -30,6 +30,18 @@ struct cpmu_value cpmu_blank_value(const struct cpmu_event *event)
 	};
 }
 
+static struct cpmu_reading sum_of(struct cpmu_reading a, struct cpmu_reading b)
+{
+	return (struct cpmu_reading){
+		.raw = a.raw + b.raw,
+		.enabled = a.enabled + b.enabled,
+		.running = a.running + b.running,
+		.slices = a.slices + b.slices,
+		.spread_low = a.spread_low + b.spread_low,
+		.spread_high = a.spread_high + b.spread_high,
+	};
+}
+
 static int read_span(const struct cpmu_span *span, struct cpmu_group *group,
 		     struct cpmu_tally *tallies, struct cpmu_error *error)
 {
@@ -40,9 +52,21 @@ static int read_span(const struct cpmu_span *span, struct cpmu_group *group,
 
 		if (group->slots[i] == CPMU_NO_SLOT)
 			continue;
-		tally->last = cpmu_group_reading(group, i);
+		tally->last = sum_of(tally->earlier,
+				     cpmu_group_reading(group, i));
 		tally->evicted |= group->evicted;
 	}
+	return ret;
+}
+
+int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
+			 struct cpmu_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < set->nr_spans && !ret; i++)
+		ret = read_span(&set->spans[i], &target->groups[i],
+				target->tallies, error);
 	return ret;
 }
 
@@ -50,13 +74,8 @@ static int read_targets(struct cpmu_set *set, struct cpmu_error *error)
 {
 	int ret = cpmu_set_check_attached(set, error);
 
-	for (size_t t = 0; t < set->nr_targets; t++) {
-		struct cpmu_target *target = &set->targets[t];
-
-		for (size_t i = 0; i < set->nr_spans && !ret; i++)
-			ret = read_span(&set->spans[i], &target->groups[i],
-					target->tallies, error);
-	}
+	for (size_t t = 0; t < set->nr_targets && !ret; t++)
+		ret = cpmu_set_read_target(set, &set->targets[t], error);
 	return ret;
 }
 
@@ -67,6 +86,9 @@ int cpmu_set_note_evictions(struct cpmu_set *set, struct cpmu_error *error)
 	for (size_t t = 0; t < set->nr_targets; t++) {
 		struct cpmu_target *target = &set->targets[t];
 
+		/* An enclosing set would count this work in every region. */
+		if (!target->pinned)
+			continue;
 		for (size_t i = 0; i < set->list.count && !ret; i++) {
 			size_t span = cpmu_set_span(set, i);
 			struct cpmu_group *group = &target->groups[span];
@@ -113,7 +135,7 @@ static void sum_targets(const struct cpmu_set *set, size_t event, size_t first,
 
 		cpmu_estimate_add(&sum, &gain);
 		evicted |= tally->evicted;
-		lacking += cpmu_fd(set, t, event) < 0;
+		lacking += !cpmu_set_has(set, t, event);
 	}
 	cpmu_estimate_finish(&sum, value);
 

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/* Opening a set's groups for a thread or a CPU. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "set.h"
+
+static int check_target(const struct cpmu_set *set, pid_t thread, int cpu,
+			struct cpmu_error *error)
+{
+	char path[48];
+
+	if (thread < -1 || cpu < -1 || (thread == -1 && cpu == -1))
+		return cpmu_fail(error, CPMU_ERROR_INVALID,
+				 "a target needs a thread or a CPU");
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d", cpu);
+	if (cpu >= 0 && access(path, F_OK))
+		return cpmu_fail(error, CPMU_ERROR_NO_TARGET,
+				 "there is no CPU %d", cpu);
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		const struct cpmu_span *span = &set->spans[i];
+
+		if (span->cgroup >= 0 && span->nr_confined < span->count)
+			return cpmu_fail(
+				error, CPMU_ERROR_INVALID,
+				"only some of the group of '%.120s' have a cgroup",
+				set->list.events[span->first].name);
+		if (span->cgroup >= 0 && thread != -1)
+			return cpmu_fail(
+				error, CPMU_ERROR_INVALID,
+				"a cgroup is counted on CPUs, not on threads");
+	}
+	return 0;
+}
+
+static bool make_room(struct cpmu_set *set)
+{
+	size_t more = 2 * set->max_targets + 1;
+	struct cpmu_target *targets;
+
+	if (set->nr_targets < set->max_targets)
+		return true;
+	targets = reallocarray(set->targets, more, sizeof(*targets));
+	if (!targets)
+		return false;
+	set->targets = targets;
+	set->max_targets = more;
+	return true;
+}
+
+static void close_groups(const struct cpmu_set *set, struct cpmu_group *groups)
+{
+	for (size_t i = 0; groups && i < set->nr_spans; i++)
+		cpmu_group_close(&groups[i]);
+}
+
+void cpmu_target_close(const struct cpmu_set *set, struct cpmu_target *target)
+{
+	close_groups(set, target->groups);
+	free(target->groups);
+	free(target->tallies);
+	free(target->leaders);
+}
+
+static void list_leaders(const struct cpmu_set *set, struct cpmu_target *target)
+{
+	target->nr_leaders = 0;
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		int leader = cpmu_group_leader(&target->groups[i]);
+
+		if (leader >= 0)
+			target->leaders[target->nr_leaders++] = leader;
+	}
+}
+
+static struct cpmu_request request_for(const struct cpmu_set *set,
+				       const struct cpmu_target *target,
+				       size_t span_number)
+{
+	const struct cpmu_span *span = &set->spans[span_number];
+	struct cpmu_request request = cpmu_set_request(set, span->first,
+						       span->count);
+
+	request.thread = target->thread;
+	request.cpu = target->cpu;
+	request.cgroup = span->cgroup;
+	request.carry = target->carried && span->cgroup < 0;
+	return request;
+}
+
+/* Each group that can be carried goes to the last leader that has room for it. */
+static int open_groups(const struct cpmu_set *set, struct cpmu_target *target,
+		       struct cpmu_error *error)
+{
+	struct cpmu_group *carrier = NULL;
+	int ret = 0;
+
+	for (size_t i = 0; i < set->nr_spans && !ret; i++) {
+		struct cpmu_request request = request_for(set, target, i);
+
+		request.carrier = carrier;
+		ret = cpmu_group_open(&target->groups[i], &request, error);
+		target->pinned |= target->groups[i].pinned;
+
+		if (carrier && !cpmu_group_can_carry(carrier))
+			carrier = NULL;
+		if (!carrier && cpmu_group_can_carry(&target->groups[i]))
+			carrier = &target->groups[i];
+	}
+	return ret;
+}
+
+static bool half_inherited(const struct cpmu_set *set,
+			   const struct cpmu_target *target)
+{
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		if (target->groups[i].nr_groups > 1 &&
+		    cpmu_group_half_inherited(&target->groups[i], set->flags))
+			return true;
+	}
+	return false;
+}
+
+/* A target that forks all the time may leave time to open only a group at once. */
+static int open_between_forks(const struct cpmu_set *set,
+			      struct cpmu_target *target,
+			      struct cpmu_error *error)
+{
+	int ret = open_groups(set, target, error);
+
+	for (int tries = 1; !ret && half_inherited(set, target); tries++) {
+		close_groups(set, target->groups);
+		target->carried = tries < CPMU_OPEN_TRIES;
+		ret = open_groups(set, target, error);
+	}
+	return ret;
+}
+
+/* cpmu_fd() opens a target again, which would miss its children or its exec. */
+static bool may_carry(const struct cpmu_set *set)
+{
+	return set->flags & CPMU_NO_FD ||
+	       !(set->flags & (CPMU_INHERIT | CPMU_START_ON_EXEC));
+}
+
+int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
+		struct cpmu_error *error)
+{
+	struct cpmu_target target = { .thread = thread ? thread : gettid(),
+				      .cpu = cpu,
+				      .carried = may_carry(set) };
+	int ret = check_target(set, thread, cpu, error);
+
+	if (ret)
+		return ret;
+	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): never 0
+	target.groups = calloc(set->nr_spans, sizeof(*target.groups));
+	target.tallies = calloc(set->list.count, sizeof(*target.tallies));
+	target.leaders = calloc(set->nr_spans, sizeof(*target.leaders));
+	if (!target.groups || !target.tallies || !target.leaders ||
+	    !make_room(set))
+		ret = cpmu_fail_memory(error);
+	else
+		ret = open_between_forks(set, &target, error);
+	if (ret) {
+		cpmu_target_close(set, &target);
+		return ret;
+	}
+
+	list_leaders(set, &target);
+	set->targets[set->nr_targets++] = target;
+	for (size_t i = 0; i < set->list.count; i++) {
+		struct cpmu_value *value = &target.tallies[i].value;
+
+		*value = cpmu_blank_value(&set->list.events[i]);
+		if (set->list.events[i].absent ||
+		    cpmu_set_has(set, set->nr_targets - 1, i))
+			continue;
+		cpmu_value_withhold(value, CPMU_NOT_SUPPORTED, CPMU_LACKING);
+		set->totals[i] = *value;
+	}
+	return (int)set->nr_targets - 1;
+}
+
+static int fd_of(const struct cpmu_set *set, size_t target, size_t event)
+{
+	size_t span = cpmu_set_span(set, event);
+	const struct cpmu_group *group = &set->targets[target].groups[span];
+	int slot = group->slots[event - set->spans[span].first];
+
+	return slot == CPMU_NO_SLOT ? -1 : group->fds[slot];
+}
+
+bool cpmu_set_has(const struct cpmu_set *set, size_t target, size_t event)
+{
+	return fd_of(set, target, event) >= 0;
+}
+
+/* Opens an ordinary group for each of @target's that is carried. */
+static bool open_replacements(const struct cpmu_set *set,
+			      const struct cpmu_target *target,
+			      struct cpmu_group *groups)
+{
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		struct cpmu_request request = request_for(set, target, i);
+
+		request.carry = false;
+		if (target->groups[i].carried &&
+		    cpmu_group_open(&groups[i], &request, NULL))
+			return false;
+	}
+	return true;
+}
+
+static void replace_group(const struct cpmu_span *span,
+			  struct cpmu_target *target, struct cpmu_group *group,
+			  const struct cpmu_group *replacement)
+{
+	cpmu_group_close(group);
+	*group = *replacement;
+	group->carrier = group;
+	for (size_t i = span->first; i < span->first + span->count; i++)
+		target->tallies[i].earlier = target->tallies[i].last;
+}
+
+/*
+ * A carried event's descriptor cannot be enabled, read as a group or given to BPF.
+ * So this replaces such groups by ordinary ones, and keeps what they had counted.
+ */
+static bool stop_carrying(const struct cpmu_set *set,
+			  struct cpmu_target *target)
+{
+	struct cpmu_group *groups = calloc(set->nr_spans, sizeof(*groups));
+	bool ok = groups && open_replacements(set, target, groups) &&
+		  !cpmu_set_read_target(set, target, NULL);
+
+	if (!ok)
+		close_groups(set, groups);
+	for (size_t i = 0; ok && i < set->nr_spans; i++) {
+		if (target->groups[i].carried)
+			replace_group(&set->spans[i], target,
+				      &target->groups[i], &groups[i]);
+	}
+	for (size_t i = 0; ok && target->started && i < set->nr_spans; i++) {
+		if (groups[i].nr_fds)
+			cpmu_leader_enable(cpmu_group_leader(&target->groups[i]),
+					   true, NULL);
+	}
+	list_leaders(set, target);
+	free(groups);
+	return ok;
+}
+
+int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event)
+{
+	struct cpmu_target *its;
+
+	if (target >= set->nr_targets || event >= set->list.count ||
+	    set->flags & CPMU_NO_FD)
+		return -1;
+	its = &set->targets[target];
+	if (its->groups[cpmu_set_span(set, event)].carried &&
+	    !stop_carrying(set, its))
+		return -1;
+	return fd_of(set, target, event);
+}
