@@ -10,8 +10,8 @@ declared() {
 # expand_guest DEFAULT_KERNELS WORD...: print each guest that the words mean,
 # in one spelling, so that equal guests can share a boot.
 expand_guest() {
-	local versions=$1 arches='arm64|amd64' models=- counts=1 rest='' append=''
-	local word arch kernel model count
+	local versions=$1 arches='arm64|amd64' models=- counts=1 icount='' append=''
+	local workloads='' word arch kernel model count
 
 	for word in "${@:2}"; do
 		case $word in
@@ -19,7 +19,8 @@ expand_guest() {
 		[0-9]*) versions=$word ;;
 		cpu=*) models=${word#*=} ;;
 		cpus=*) counts=${word#*=} ;;
-		icount) rest=' icount' ;;
+		icount) icount=' icount' ;;
+		workloads) workloads=' workloads' ;;
 		append=*) append+=" $word" ;;
 		*) die "unknown word '$word' in the guest '${*:2}'" ;;
 		esac
@@ -32,7 +33,7 @@ expand_guest() {
 					[[ $model == - || $model == "$(default_cpu "$arch")" ]] ||
 						word+=" cpu=$model"
 					((count == 1)) || word+=" cpus=$count"
-					echo "$word$rest$append"
+					echo "$word$icount$workloads$append"
 				done
 			done
 		done

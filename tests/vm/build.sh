@@ -8,6 +8,7 @@
 . "$TOP/tests/vm/apt.sh"
 . "$TOP/tests/vm/kernel.sh"
 . "$TOP/tests/vm/userland.sh"
+. "$TOP/tests/vm/workloads.sh"
 
 MODULE_SOURCES=(Kbuild dkms.conf driver include)
 # shellcheck disable=SC2034 # passed by name

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The time to open the first event and to close the last.
-// with: tests/bench/cost/workloads.c
-#include "workloads.h"
+#include "lib/cost.h"
 
 #define ROUNDS 5
 

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Real servers and their loads, on the loopback of a guest with "workloads".
+# All run under SCHED_FIFO: under the fair scheduler, the requests that a server
+# finds waiting, and so its work for each, differ by some percent between runs.
+# This brings in agreement.sh.
+
+# shellcheck source=tests/guest/lib/agreement.sh
+. agreement.sh
+
+REQUESTS=2000
+
+is_listening() {
+	grep -q ":$(printf %04X "$1") 00000000:0000 0A" /proc/net/tcp
+}
+
+port_is_free() {
+	! is_listening "$1"
+}
+
+# start_server PORT COMMAND...: sets $SERVER to its process, until the case ends.
+start_server() {
+	local port="$1"
+
+	shift
+	ip link set lo up
+	chrt -f 1 "$@" >server.log 2>&1 &
+	SERVER=$!
+	at_end "kill -9 $SERVER; wait_until port_is_free $port"
+	wait_until is_listening "$port"
+}
+
+# start_redis CLIENTS: also sets $LOAD, a command that takes a number of requests.
+start_redis() {
+	start_server 6379 redis-server --bind 127.0.0.1 --save ''
+	LOAD="chrt -f 1 redis-benchmark -h 127.0.0.1 -t set -q -c $1 -n"
+	# The first requests fault its pages in.
+	$LOAD 200 >output
+}
+
+# start_memcached: the same, with four worker threads.
+start_memcached() {
+	start_server 11211 memcached -u root -l 127.0.0.1 -t 4
+	LOAD="chrt -f 1 memcached-load"
+	$LOAD 200 >output
+}
+
+# With one client, redis-server is switched out for every request.
+# shellcheck disable=SC2086 # $LOAD is a command line
+judge_copies_on_redis() {
+	local stock
+
+	start_redis 1
+	stock=$(count_stock_copies '' -p $SERVER -- $LOAD $REQUESTS)
+	judge_copies redis-server "$stock" cpmu '' -p $SERVER -- $LOAD $REQUESTS
+}
+
+# shellcheck disable=SC2086 # $LOAD is a command line
+judge_rotated_on_redis() {
+	local run
+
+	start_redis 1
+	for run in 1 2 3; do
+		judge_rotated "redis-server, run $run" cpmu '' -p $SERVER -- $LOAD $REQUESTS
+	done
+	judge_intervals redis-server
+}
