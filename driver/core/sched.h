@@ -107,10 +107,16 @@ static __always_inline void cpmu_group_seat(struct cpmu_group *group,
 	group->seat = seat;
 }
 
+static __always_inline struct cpmu_pile *
+cpmu_pile_of(struct cpmu_sched *sched, const struct cpmu_group *group)
+{
+	return group->owed ? &sched->piles[1] : &sched->piles[0];
+}
+
 static __always_inline void cpmu_sched_pile(struct cpmu_sched *sched,
 					    struct cpmu_group *group)
 {
-	struct cpmu_pile *pile = &sched->piles[group->owed];
+	struct cpmu_pile *pile = cpmu_pile_of(sched, group);
 
 	cpmu_group_seat(group, &pile->groups[pile->size++]);
 }
@@ -118,7 +124,7 @@ static __always_inline void cpmu_sched_pile(struct cpmu_sched *sched,
 static __always_inline void cpmu_sched_unpile(struct cpmu_sched *sched,
 					      struct cpmu_group *group)
 {
-	struct cpmu_pile *pile = &sched->piles[group->owed];
+	struct cpmu_pile *pile = cpmu_pile_of(sched, group);
 
 	cpmu_group_seat(pile->groups[--pile->size], group->seat);
 }
