@@ -141,25 +141,22 @@ static __always_inline void cpmu_counter_put_on(struct cpmu_cpu *cpu,
 		if (unlikely(!cpmu_lease_select(lease, &ev->setting)))
 			cpmu_counter_fail(cpu, ev);
 	}
-	if (plain || cpu->busy & CPMU_PAUSED)
+	if (plain || cpu->busy & CPMU_PAUSED) {
+		/* If it leaves again in this pause, it has counted nothing. */
+		counter->readings[CPMU_MARK] = counter->readings[CPMU_AT_PAUSE];
 		cpu->to_mark |= 1U << slot;
-	else if (!relieves)
+	} else if (!relieves) {
 		counter->readings[CPMU_MARK] = cpmu_lease_total(lease,
 								&wrapped);
+	}
 }
 
-static __always_inline bool cpmu_counter_was_read(struct cpmu_cpu *cpu, u32 bit)
+/* In a pause: whether all is well, and its counter may run on. This verifies it. */
+static __always_inline bool cpmu_counter_goes_plainly(struct cpmu_event *ev)
 {
-	return cpu->read_at_pause & ~cpu->to_mark & bit;
-}
-
-/* Whether all is well with it, and its counter may run on. This verifies it. */
-static __always_inline bool cpmu_counter_goes_plainly(struct cpmu_cpu *cpu,
-						      struct cpmu_event *ev)
-{
-	return ev->state == CPMU_STATE_COUNTING && !ev->parks &&
-	       cpmu_counter_was_read(cpu, 1U << ev->member.counter) &&
-	       cpmu_lease_runs_intact(&ev->counter->lease);
+	return !CPMU_CORE_STOPS_OUR_COUNTERS && !ev->parks &&
+	       cpmu_lease_runs_intact(&ev->counter->lease) &&
+	       ev->state == CPMU_STATE_COUNTING;
 }
 
 /*
@@ -179,7 +176,7 @@ cpmu_counter_take_off(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time,
 	if (!plain && park && ev->parks)
 		cpmu_lease_select(&counter->lease, &ev->parked);
 
-	if (plain || cpmu_counter_was_read(cpu, cpmu_counter_bit(cpu, counter)))
+	if (plain || cpu->read_at_pause & cpmu_counter_bit(cpu, counter))
 		cpmu_counter_credit(ev, counter->readings[CPMU_AT_PAUSE],
 				    plain);
 	else

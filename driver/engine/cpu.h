@@ -19,9 +19,9 @@ enum cpmu_reading {
 
 /* A lease, as the engine uses it. */
 struct cpmu_counter {
+	u64 readings[CPMU_NR_READINGS]; /* first, for window.c's loop */
 	struct cpmu_lease lease;
 	struct cpmu_event *owner;
-	u64 readings[CPMU_NR_READINGS];
 };
 
 /* Why an NMI must keep out. */
@@ -56,7 +56,7 @@ struct cpmu_cpu {
 	/* By local_clock() */
 	u64 timer_due; /* or 0 if the timer is not running */
 	u64 last_tick;
-	u64 slice_ended; /* last */
+	u64 slice_ended; /* last, at a tick */
 	u64 rejoined_at; /* the last @settled_at */
 	u64 settled_at; /* when a leader that settled in this pause came, or 0 */
 	u64 unthrottle_due; /* or 0 if no group on the counters is throttled */

@@ -8,7 +8,8 @@ static void excuse_set(struct cpmu_event *leader, u64 began, u64 now)
 {
 	struct cpmu_event *ev;
 
-	if (!leader->settled ||
+	/* A pinned set is not scaled, and a BPF reader would see its times fall. */
+	if (!leader->settled || leader->event->attr.pinned ||
 	    cpmu_now_at(leader, leader->reported_at) != began)
 		return;
 	leader->excused = now - began;

@@ -157,7 +157,6 @@ static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 {
 	struct cpmu_event *ev = verify_hand(cpu);
 
-	cpu->slice_ended = now;
 	if (cpmu_sched_deal(&cpu->sched))
 		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
 						      age_of_hand(cpu, now));
@@ -177,9 +176,9 @@ static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
 {
 	u64 until = cpu->rejoined_at + cpmu_slice_slack(cpu->slice_length);
 
+	cpu->slice_ended = now;
 	if (likely(now >= until) || cpu->sched.nr_groups >= cpu->nr_rejoined)
 		return next_slice(cpu, now);
-	cpu->slice_ended = now;
 	return until;
 }
 

@@ -8,6 +8,7 @@
  *   cpmu_hw_read(lease)             reads the counter
  *   cpmu_hw_intact(lease)           checks the selector against our record
  *   cpmu_hw_read_intact(lease, &v)  does both; false may be a false alarm
+ *   cpmu_hw_same(a, b)              says if two settings count the same
  *   cpmu_hw_can_count(lease, new)   says if the counter's kind suits a setting
  *   cpmu_hw_select(lease, old, new) switches a running counter, or returns false
  *                                   if only the kernel's start() can do that
@@ -80,12 +81,6 @@ static inline struct cpmu_setting cpmu_setting(u64 config, unsigned int exclude)
 		.selector = cpmu_backend.selector(config, exclude),
 		.exclude = exclude,
 	};
-}
-
-static inline bool cpmu_same_setting(const struct cpmu_setting *a,
-				     const struct cpmu_setting *b)
-{
-	return !((a->selector ^ b->selector) | (a->exclude ^ b->exclude));
 }
 
 #endif /* CPMU_BACKEND_H */

@@ -40,6 +40,17 @@ cpmu_nr_siblings(const struct perf_event *leader)
 	return leader->nr_siblings;
 }
 
+/* It changes when a sibling comes or goes, unless the kernel is older than 6.1.60. */
+static __always_inline unsigned int
+cpmu_group_generation(const struct perf_event *leader)
+{
+#ifdef CPMU_HAVE_GROUP_GENERATION
+	return leader->group_generation;
+#else
+	return 0;
+#endif
+}
+
 static inline bool cpmu_follows_task(const struct perf_event *event)
 {
 	return event->attach_state & PERF_ATTACH_TASK;

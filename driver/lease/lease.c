@@ -128,7 +128,7 @@ bool cpmu_lease_select(struct cpmu_lease *lease,
 		       const struct cpmu_setting *setting)
 {
 	if (likely(cpmu_lease_running(lease))) {
-		if (cpmu_same_setting(&lease->setting, setting))
+		if (cpmu_hw_same(&lease->setting, setting))
 			return true;
 		if (cpmu_hw_can_count(lease->event, setting) &&
 		    cpmu_hw_select(lease->event, &lease->setting, setting)) {

@@ -89,7 +89,7 @@ static __always_inline bool
 cpmu_lease_counts(const struct cpmu_lease *lease,
 		  const struct cpmu_setting *setting)
 {
-	return cpmu_same_setting(&lease->setting, setting) &&
+	return cpmu_hw_same(&lease->setting, setting) &&
 	       cpmu_lease_running(lease);
 }
 

@@ -16,6 +16,7 @@ void cpmu_try_to_settle(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 		    !ev->member.group->known)
 			return;
 	leader->settled = true;
+	leader->generation = cpmu_group_generation(leader->event);
 	cpu->settled_at = cpmu_now_at(leader, leader->reported_at);
 	cpu->missed_deal = left && cpmu_now_at(leader, left) < cpu->slice_ended;
 }
@@ -50,7 +51,9 @@ bool cpmu_settled_add(struct cpmu_cpu *cpu, struct cpmu_event *leader)
 	u64 time = leader->reported_at;
 	struct cpmu_event *ev;
 
+	/* A new sibling can come before we hear that a carried one was closed. */
 	if (!cpmu_still_settled(leader, leader->event, leader->nr_carried) ||
+	    leader->generation != cpmu_group_generation(leader->event) ||
 	    !put_groups_back(cpu, leader))
 		return false;
 	cpmu_for_each_in_set(ev, leader)

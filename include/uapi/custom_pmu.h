@@ -89,6 +89,9 @@ enum custom_pmu_companion {
  * switch or read. Reset them through the leader, with PERF_IOC_FLAG_GROUP; a spread
  * is never reset. Closing the first event of a group stops its members.
  *
+ * perf reads them with no lock. While the target runs on another CPU, a reading may
+ * mix two reports, so take time running as at most time enabled.
+ *
  * Neither they nor their leader may sample, they may not have enable_on_exec,
  * remove_on_exec or inherit_stat, and a pinned leader has only its own group. A
  * leader has at most CUSTOM_PMU_MAX_GROUPS, with its own.

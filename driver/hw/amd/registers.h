@@ -62,6 +62,12 @@ static __always_inline bool cpmu_hw_read_intact(const struct perf_event *lease,
 	return true;
 }
 
+static __always_inline bool cpmu_hw_same(const struct cpmu_setting *a,
+					 const struct cpmu_setting *b)
+{
+	return a->selector == b->selector;
+}
+
 /* Only a pair is ever given the FLOPs event, so no lease changes its kind. */
 static inline bool cpmu_hw_can_count(const struct perf_event *lease,
 				     const struct cpmu_setting *setting)

@@ -128,6 +128,13 @@ static __always_inline bool cpmu_hw_read_intact(const struct perf_event *lease,
 	return !((type ^ lease->hw.config_base) & CPMU_ARM_CHECKED);
 }
 
+/* KVM applies the host and guest filters, which are thus not all in a selector. */
+static __always_inline bool cpmu_hw_same(const struct cpmu_setting *a,
+					 const struct cpmu_setting *b)
+{
+	return a->selector == b->selector && a->exclude == b->exclude;
+}
+
 /* When it reschedules, the kernel's driver may move a lease to a fixed counter. */
 static inline bool cpmu_hw_can_count(const struct perf_event *lease,
 				     const struct cpmu_setting *setting)
