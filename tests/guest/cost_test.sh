@@ -17,7 +17,8 @@ check_ratios() {
 		ours=$(round_trip "$reader" "$events")
 		judge "$reader's ${ours%% *} instructions over stock's ${stock%% *}" \
 			"$(calculate %.3f "${ours%% *} / ${stock%% *}")" \
-			"$(round_trip_target "$reader" "$events")"
+			"$(round_trip_target "$reader" "$events")" \
+			"$(known_round_trip "$reader" "$events")"
 	done
 	check_judged
 }

@@ -7,7 +7,9 @@
 . cost.sh
 . servers.sh
 . jobs.sh
+. pingpong.sh
 
+STRICT=1
 READ_TARGET=1.00 SAMPLE_TARGET=1.10
 SAMPLE_PERIOD=20000
 
@@ -231,6 +233,23 @@ test_programs() {
 		note "$name: $(cut -d ' ' -f 1 bare) instructions, to which are added:"
 		loss_rows $name slowdown "$job"
 	done
+}
+
+test_agreement_of_copies_on_pingpong() {
+	check_copies root/cpmu/ root/perf/ root/cpmu/u
+}
+
+test_agreement_of_rotated_copies_on_pingpong() {
+	check_rotated root/cpmu/ root/cpmu/k root/cpmu/u root/perf/
+}
+
+# The worst case: see check_rotated.
+test_rotated_copies_with_start_up() {
+	for filter in '' u; do
+		judge_rotated "pingpong from its start${filter:+, :$filter}" cpmu "$filter" \
+			-i -- pingpong $AGREEMENT_TRIPS
+	done
+	check_judged
 }
 
 test_agreement_of_copies() {

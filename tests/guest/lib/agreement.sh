@@ -33,7 +33,7 @@ judge_copies() {
 	judge "$what, % between copies" \
 		"$(calculate %.3f "100 * ($most - $least) / $most")" $COPIES_APART
 	sed "s/^/$stock /" counts >estimates
-	judge_errors "$what, % from stock" $FROM_STOCK
+	judge_errors "$what, % from stock" $FROM_STOCK "${KNOWN_FROM_STOCK:-}"
 }
 
 # judge_rotated WHAT READER FILTER ARGUMENT...: counts instructions once pinned,
@@ -53,7 +53,7 @@ judge_rotated() {
 	[ "$reader" != cpmu ] || keep_intervals
 }
 
-# judge_errors WHAT MOST: the worst in the file "estimates", whose lines are
+# judge_errors WHAT MOST [KNOWN]: the worst in the file "estimates", whose lines are
 # those of "counts" with the truth in front.
 judge_errors() {
 	local worst
@@ -62,7 +62,7 @@ judge_errors() {
 		error * error >= worst * worst { worst = error }
 		END { if (NR) printf "%+.3f\n", worst }' estimates)
 	[ -n "$worst" ] || fail "$1: there are no estimates"
-	judge "$1" "$worst" "$2"
+	judge "$1" "$worst" "$2" "${3:-}"
 }
 
 # keep_intervals: those of the scaled counts in "estimates", for judge_intervals.

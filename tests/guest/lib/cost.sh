@@ -22,6 +22,15 @@ round_trip_target() {
 	esac
 }
 
+# known_round_trip READER EVENTS: the same, where the target is known to be missed.
+known_round_trip() {
+	case $ARCH/$1/$2 in
+	arm64/perf/4) echo 0.73 ;;
+	amd64/perf/4) echo 0.46 ;;
+	arm64/perf/20) echo 1.42 ;;
+	esac
+}
+
 # added BARE MEASURED: from two files that cost.h printed, the instructions,
 # register reads and register writes that each time added.
 added() {

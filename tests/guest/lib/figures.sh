@@ -15,14 +15,21 @@ holds() {
 	awk "BEGIN { exit !($1) }"
 }
 
-# judge WHAT VALUE MOST: notes VALUE, whose sign is ignored. A miss fails only at
-# check_judged, so that one run shows every figure.
+# judge WHAT VALUE MOST [KNOWN]: notes VALUE, whose sign is ignored. A miss fails
+# only at check_judged, so that one run shows every figure.
+#
+# KNOWN is for the misses that docs/cost.md explains. A test then checks that the
+# figure gets no worse, while a benchmark, which sets $STRICT, still fails.
 judge() {
 	local verdict=met
 
-	holds "${2#[+-]} <= $3" || verdict=MISSED
+	if ! holds "${2#[+-]} <= $3"; then
+		verdict=MISSED
+		[ -n "${STRICT:-}" ] || ! holds "${2#[+-]} <= ${4:-$3}" ||
+			verdict="missed, within the known $4"
+	fi
 	note "$1: $2 (at most $3) $verdict"
-	echo $verdict >>verdicts
+	echo "$verdict" >>verdicts
 }
 
 check_judged() {
