@@ -292,14 +292,14 @@ void cpmu_sched_remove_member(struct cpmu_sched *sched,
 	struct cpmu_group *group = member->group;
 	struct cpmu_member **link = &group->members;
 
-	if (!group->members->next)
-		cpmu_sched_remove(sched, group, member, true);
-	else if (group->on)
-		cpmu_sched_release(sched, group, 1U << member->counter);
-
 	while (*link != member)
 		link = &(*link)->next;
 	*link = member->next;
+
+	if (!group->members)
+		cpmu_sched_remove(sched, group, member, true);
+	else if (group->on)
+		cpmu_sched_release(sched, group, 1U << member->counter);
 	member->group = NULL;
 	group->need.of[member->kind]--;
 }

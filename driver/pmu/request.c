@@ -32,9 +32,8 @@ static int check_config(const struct perf_event *event)
 		return cpmu_refuse(-EINVAL, "reserved bits after config");
 	if (cpmu_is_companion(event)) {
 		if (attr->config || attr->sample_period)
-			return cpmu_refuse(
-				-EINVAL,
-				"a companion has a config or a period");
+			return cpmu_refuse(-EINVAL,
+					   "config or period on a companion");
 		return 0;
 	}
 
@@ -82,9 +81,8 @@ static int check_carried(const struct perf_event *event)
 		return cpmu_refuse(-EINVAL,
 				   "a carried event must stay disabled");
 	if (attr->inherit_stat || attr->remove_on_exec)
-		return cpmu_refuse(
-			-EINVAL,
-			"a carried event has inherit_stat or remove_on_exec");
+		return cpmu_refuse(-EINVAL,
+				   "carried with inherit_stat, remove_on_exec");
 	if (attr->sample_period || leader->attr.sample_period)
 		return cpmu_refuse(-EINVAL,
 				   "a carried event or its leader samples");

@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
 # guest: icount
 # module: seed=1
 # The targets of docs/cost.md for a round trip, through the tools.

@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
 # Usage: parts.sh [PART]...
 # The guest's half of the cost benchmark. Each part is a test case, which fails
 # if it misses a target. The module is not loaded yet.
