@@ -249,7 +249,7 @@ static void arm_timer(struct cpmu_cpu *cpu, u64 now)
 	 * fired will take longer to use up the rest.
 	 */
 	delay = max_t(s64, due - now, 0);
-	if (!cpu->timer_due && cpu->timer_lapsed)
+	if (!cpu->timer_due && cpu->timer_lapsed && due != cpu->unthrottle_due)
 		delay *= 2;
 	cpu->timer_due = due;
 	hrtimer_start(&cpu->timer, ns_to_ktime(delay),
