@@ -3,11 +3,11 @@
 # guest-all: icount
 # module: seed=1
 # timeout: 600
-# The settings that pingpong_test.sh leaves out.
+# As pingpong_test.sh. Each two of user, reader and filter meet here.
 
 . pingpong.sh
 
-SETTINGS='user/cpmu/ root/cpmu/u user/cpmu/k root/perf/ user/perf/u root/perf/k'
+SETTINGS='user/cpmu/k root/cpmu/u user/cpmu/ root/perf/ user/perf/u root/perf/k'
 
 test_copies_agree_with_each_other_and_with_stock() {
 	# shellcheck disable=SC2086 # one word for each

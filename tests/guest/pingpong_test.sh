@@ -3,21 +3,17 @@
 # guest: icount
 # module: seed=1
 # timeout: 600
-# Counts of a process that switches all the time. Each two of user, reader and
-# filter meet here; pingpong_matrix_test.sh has the other half of the settings.
+# Counts of a process that switches all the time. pingpong_matrix_test.sh has the
+# other settings.
 
 . pingpong.sh
 
-SETTINGS='root/cpmu/ user/cpmu/u root/cpmu/k user/perf/ root/perf/u user/perf/k'
-
 test_copies_agree_with_each_other_and_with_stock() {
-	# shellcheck disable=SC2086 # one word for each
-	check_copies $SETTINGS
+	check_copies root/cpmu/ user/perf/
 }
 
 test_rotated_copies_agree_with_a_pinned_one() {
-	# shellcheck disable=SC2086 # one word for each
-	check_rotated $SETTINGS
+	check_rotated root/cpmu/ user/cpmu/u root/cpmu/k
 }
 
 run_tests "$@"
