@@ -11,7 +11,7 @@ declared() {
 # in one spelling, so that equal guests can share a boot.
 expand_guest() {
 	local versions=$1 arches='arm64|amd64' models=- counts=1 icount='' append=''
-	local workloads='' word arch kernel model count
+	local workloads='' el2='' kvm='' word arch kernel model count
 
 	for word in "${@:2}"; do
 		case $word in
@@ -21,10 +21,16 @@ expand_guest() {
 		cpus=*) counts=${word#*=} ;;
 		icount) icount=' icount' ;;
 		workloads) workloads=' workloads' ;;
+		no-el2) el2=' no-el2' ;;
+		kvm | kvm-host) kvm=" $word" ;;
 		append=*) append+=" $word" ;;
 		*) die "unknown word '$word' in the guest '${*:2}'" ;;
 		esac
 	done
+	if [[ $el2$kvm ]]; then
+		[[ $arches == *arm64* ]] || die "only arm64 has the guest '${*:2}'"
+		arches=arm64
+	fi
 	for arch in ${arches//|/ }; do
 		for kernel in ${versions//|/ }; do
 			for model in ${models//|/ }; do
@@ -33,7 +39,7 @@ expand_guest() {
 					[[ $model == - || $model == "$(default_cpu "$arch")" ]] ||
 						word+=" cpu=$model"
 					((count == 1)) || word+=" cpus=$count"
-					echo "$word$icount$workloads$append"
+					echo "$word$icount$el2$kvm$workloads$append"
 				done
 			done
 		done

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Debian's kernels, and the compilers that go with them. Source lib.sh and
-# apt.sh first.
+# apt.sh first. A series with "-rt" after it is that kernel's PREEMPT_RT flavour.
 
 # shellcheck disable=SC2034 # for those who source this
 KERNELS=(6.1 6.12 7.3) DEFAULT_KERNEL=6.12
@@ -9,20 +9,21 @@ HOST_ARCH=$(dpkg --print-architecture)
 
 # kernel_suite SERIES: the suite that has this kernel.
 kernel_suite() {
-	case $1 in
+	case ${1%-rt} in
 	6.1 | 6.12) echo bookworm ;;
 	7.3) echo trixie-backports ;;
-	*) die "unknown kernel '$1': choose one of ${KERNELS[*]}" ;;
+	*) die "unknown kernel '$1': choose one of ${KERNELS[*]}, or SERIES-rt" ;;
 	esac
 }
 
 # kernel_release SERIES ARCH: "uname -r" of the newest signed kernel of SERIES.
 kernel_release() {
-	local suite
+	local series=${1%-rt} suite flavour
 
 	suite=$(kernel_suite "$1")
-	apt_in "$suite" "$2" apt-cache pkgnames "linux-image-$1." |
-		sed -nE "s/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9]+)-$2)\$/\1/p" |
+	flavour=${1#"$series"}-$2
+	apt_in "$suite" "$2" apt-cache pkgnames "linux-image-$series." |
+		sed -nE "s/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9]+)$flavour)\$/\1/p" |
 		sort -V | tail -n 1 | grep . || die "$suite has no Linux $1"
 }
 
@@ -45,7 +46,7 @@ kernel_fetch() {
 
 	needs=$(apt_depends "$suite" "$arch" "linux-headers-$release")
 	apt_unpack "$suite" "$arch" . "linux-headers-$release" \
-		"$(grep -e '-common$' <<<"$needs")"
+		"$(grep -E -e '-common(-rt)?$' <<<"$needs")"
 	apt_unpack "$suite" "$HOST_ARCH" . "$(grep ^linux-kbuild- <<<"$needs")"
 	ln -s "usr/src/linux-headers-$release" build
 	sed -i "s|/usr/src/|$dir&|" build/Makefile
