@@ -13,6 +13,8 @@
 MODULE_SOURCES=(Kbuild dkms.conf driver include)
 # shellcheck disable=SC2034 # passed by name
 TOOLS_SOURCES=(dkms.conf include tools driver/events)
+# shellcheck disable=SC2034 # passed by name
+VMM_SOURCES=(tests/vm/vmm.c)
 
 # An outer make's variables and job slots are not for these builds.
 unset MAKEFLAGS MAKELEVEL MFLAGS
@@ -106,6 +108,23 @@ cross_environment() {
 	export LDFLAGS="-L$root/usr/lib/$target -Wl,-rpath-link,$root/usr/lib/$target"
 	export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_PATH=
 	export PKG_CONFIG_LIBDIR=$root/usr/lib/$target/pkgconfig:$root/usr/share/pkgconfig
+}
+
+# vmm_file: print the path of the program that runs KVM guests on arm64.
+vmm_file() {
+	local dir
+
+	dir=$(product vmm VMM_SOURCES vmm_build)
+	echo "$dir/vmm"
+}
+
+vmm_build() {
+	local fdt=$CACHE/sysroots/arm64-libfdt
+
+	cached "$fdt" apt_unpack bookworm arm64 . libfdt-dev
+	aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -pthread \
+		-isystem "$fdt/usr/include" -o vmm "$TOP/tests/vm/vmm.c" \
+		"$fdt/usr/lib/aarch64-linux-gnu/libfdt.a"
 }
 
 # tools_root ARCH: print a root in which cpmu and libcpmu are installed.

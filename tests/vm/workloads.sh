@@ -1,47 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Real programs, from Debian's packages: some to measure, and a KVM host's QEMU.
-# They are archives of their own, which go on top of userland_archive's, so that
-# only the guests that use them unpack them. Source userland.sh first.
+# Real programs to measure, from Debian's packages. They are an archive of their
+# own, so that only the guests that use them unpack them. Source userland.sh
+# first.
 
 WORKLOAD_PACKAGES=(lua5.4 memcached redis-server sqlite3 tcc util-linux)
 WORKLOAD_PROGRAMS=(chrt lua5.4 memcached redis-benchmark redis-cli redis-server
 	sqlite3 tcc)
 
-# workloads_archive SUITE ARCH
+# workloads_archive SUITE ARCH: print the path of an archive that goes on top of
+# userland_archive's.
 workloads_archive() {
-	programs_archive workloads "$1" "$2" "${WORKLOAD_PACKAGES[*]}" \
-		"${WORKLOAD_PROGRAMS[*]}"
-}
-
-# kvm_archive SUITE ARCH
-kvm_archive() {
-	programs_archive kvm "$1" "$2" qemu-system-arm qemu-system-aarch64
-}
-
-# programs_archive NAME SUITE ARCH 'PACKAGE...' 'PROGRAM...': print its path.
-programs_archive() {
 	local base dir
 
-	base=$(userland_archive "$2" "$3")
-	dir=$CACHE/$1/$2-$3-$({
-		echo "${base#"$CACHE"} ${*:4}"
-		declare -f programs_fetch
+	base=$(userland_archive "$@")
+	dir=$CACHE/workloads/$1-$2-$({
+		echo "${base#"$CACHE"}"
+		declare -p WORKLOAD_{PACKAGES,PROGRAMS}
+		declare -f workloads_fetch
 	} | digest)
-	cached "$dir" programs_fetch "$@" "$base"
+	cached "$dir" workloads_fetch "$@" "$base"
 	echo "$dir/root.cpio"
 }
 
-programs_fetch() {
-	local suite=$2 arch=$3 packages=$4 programs=$5 base=$6 libdir name
+workloads_fetch() {
+	local suite=$1 arch=$2 base=$3 libdir name
 
-	say "fetching $packages of $suite ($arch)"
+	say "fetching the workloads of $suite ($arch)"
 	libdir=usr/lib/$(triplet "$arch")
-	# shellcheck disable=SC2086 # one word for each package
-	apt_unpack_root "$suite" "$arch" all $packages
+	apt_unpack_root "$suite" "$arch" all "${WORKLOAD_PACKAGES[@]}"
 
 	mkdir -p root/{usr/bin,"$libdir"}
-	for name in $programs; do
+	for name in "${WORKLOAD_PROGRAMS[@]}"; do
 		copy_with_libraries "usr/bin/$name" "$libdir"
 	done
 	# The base's libraries stay, since its loader must match its libc.

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * steady: counts one loop again and again, on three counters of the kernel's
+ * PMU. Each round prints "exact", or the counts if they differ from the first's.
+ */
+#include "lib/guest.h"
+
+#define TURNS 100000
+/* What measure() adds to the loop */
+#define MOST_OVERHEAD 200
+
+static const struct {
+	const char *name;
+	uint64_t least;
+} events[] = {
+	{ "instructions", TURNS * STRAIGHT_INSTRUCTIONS },
+	{ "branches", TURNS },
+	{ "instructions", TURNS * STRAIGHT_INSTRUCTIONS },
+};
+
+/* With new events, so that a counter that was lost spoils only its own round. */
+static void count_round(uint64_t *counts)
+{
+	int fds[ARRAY_SIZE(events)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		fds[i] = open_self(STOCK, events[i].name);
+	measure(straight, TURNS);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		counts[i] = event_read(fds[i]).count;
+		close(fds[i]);
+	}
+}
+
+int main(void)
+{
+	uint64_t first[ARRAY_SIZE(events)], counts[ARRAY_SIZE(events)];
+
+	setlinebuf(stdout);
+	/* This one also binds the C library's symbols. */
+	count_round(first);
+	count_round(first);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		if (first[i] - events[i].least > MOST_OVERHEAD)
+			fail("%s: %lu at first", events[i].name, first[i]);
+
+	for (;;) {
+		count_round(counts);
+		if (memcmp(counts, first, sizeof(first)) != 0)
+			printf("%lu %lu %lu\n", counts[0], counts[1],
+			       counts[2]);
+		else
+			puts("exact");
+	}
+}
