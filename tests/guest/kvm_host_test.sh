@@ -53,7 +53,7 @@ test_while_we_rotate_ten_events_on_every_cpu() {
 
 : >"$ROUNDS"
 kvm-guest steady >>"$ROUNDS" 2>&1 &
-until [ -s "$ROUNDS" ]; do
+until has_rounds 1; do
 	sleep 0.1
 done
 if [ "$(head -n 1 "$ROUNDS")" != exact ]; then
