@@ -2,7 +2,7 @@
 // guest: 6.1|6.12|7.3 icount
 // guest: arm64 cpu=cortex-a53|cortex-a72|max icount
 // guest: amd64 cpu=EPYC-Rome|EPYC-Genoa|EPYC,perfctr-core=off icount
-// guest: kvm icount
+// guest: arm64 kvm icount
 // guest-all: 6.12-rt icount
 // guest-all: 6.12 no-el2 icount
 // guest-all: arm64 cpu=cortex-a57 icount

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: amd64 icount
 # guest-all: arm64 icount
-# guest-all: 6.12 kvm icount
+# guest-all: arm64 6.12 kvm icount
 # cpmu doctor, on a sound machine and on ailing ones.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq expands its own

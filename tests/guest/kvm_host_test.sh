@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: kvm-host icount
+# guest: arm64 kvm-host icount
+# guest-all: amd64 6.12 kvm-host icount
 # timeout: 600
 # A KVM guest keeps its counters while we measure on its host.
 

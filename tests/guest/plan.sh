@@ -27,7 +27,7 @@ expand_guest() {
 		*) die "unknown word '$word' in the guest '${*:2}'" ;;
 		esac
 	done
-	if [[ $el2$kvm ]]; then
+	if [[ $el2 ]]; then
 		[[ $arches == *arm64* ]] || die "only arm64 has the guest '${*:2}'"
 		arches=arm64
 	fi

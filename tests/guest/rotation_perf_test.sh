@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: icount
-# guest-all: 6.12 kvm icount
+# guest-all: arm64 6.12 kvm icount
 # module: max_counters=4
 # What stock perf prints for rotated events.
 

@@ -110,12 +110,22 @@ cross_environment() {
 	export PKG_CONFIG_LIBDIR=$root/usr/lib/$target/pkgconfig:$root/usr/share/pkgconfig
 }
 
-# vmm_file: print the path of the program that runs KVM guests on arm64.
-vmm_file() {
+# kvm_files KERNEL ARCH: list what a host needs to run a KVM guest. On amd64 it
+# also needs qemu_archive, and a kernel in a directory needs KVM built in.
+kvm_files() {
 	local dir
 
-	dir=$(product vmm VMM_SOURCES vmm_build)
-	echo "$dir/vmm"
+	if [[ $2 == arm64 ]]; then
+		dir=$(product vmm VMM_SOURCES vmm_build)
+		echo "$dir/vmm"
+		return
+	fi
+	printf '%s\n' /usr/share/seabios/bios-256k.bin \
+		/usr/share/qemu/{kvmvapic,linuxboot_dma,pvh}.bin
+	if [[ $1 != */* ]]; then
+		dir=$(kvm_modules "$1")
+		printf '%s\n' "$dir"/*.ko
+	fi
 }
 
 vmm_build() {

@@ -59,6 +59,33 @@ kernel_fetch() {
 	rm -rf binary lib
 }
 
+# kvm_modules SERIES: print a directory with the modules of KVM on AMD, named in
+# the order in which they load.
+kvm_modules() {
+	local dir release
+
+	dir=$(kernel_dir "$1" amd64)
+	release=$(readlink "$dir/build")
+	cached "$dir/kvm" kvm_modules_fetch "$1" "${release#*linux-headers-}"
+	echo "$dir/kvm"
+}
+
+kvm_modules_fetch() {
+	local suite needs name file number=0
+
+	say "fetching the KVM modules of Linux $2"
+	suite=$(kernel_suite "$1")
+	needs=$(apt_depends "$suite" amd64 "linux-image-$2")
+	apt_unpack "$suite" amd64 all \
+		"$(grep ^linux-modules- <<<"$needs" || echo "linux-image-$2")"
+	for name in irqbypass rng-core ccp kvm kvm-amd; do
+		file=$(find all -name "$name.ko*")
+		number=$((number + 1))
+		[[ -z $file ]] || xz -dcf "$file" >"$number-$name.ko"
+	done
+	rm -rf all
+}
+
 # An emulated CPU would spend seconds on a bzImage. QEMU can boot the ELF file
 # inside it, whose place is given by Documentation/arch/x86/boot.rst.
 kernel_decompress() {

@@ -1,37 +1,47 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# Real programs to measure, from Debian's packages. They are an archive of their
-# own, so that only the guests that use them unpack them. Source userland.sh
-# first.
+# Real programs, from Debian's packages: some to measure, and the QEMU of an
+# amd64 KVM host. They are archives of their own, on top of userland_archive's, so
+# that only the guests that use them unpack them. Source userland.sh first.
 
 WORKLOAD_PACKAGES=(lua5.4 memcached redis-server sqlite3 tcc util-linux)
 WORKLOAD_PROGRAMS=(chrt lua5.4 memcached redis-benchmark redis-cli redis-server
 	sqlite3 tcc)
 
-# workloads_archive SUITE ARCH: print the path of an archive that goes on top of
-# userland_archive's.
+# workloads_archive SUITE ARCH
 workloads_archive() {
+	programs_archive workloads "$1" "$2" "${WORKLOAD_PACKAGES[*]}" \
+		"${WORKLOAD_PROGRAMS[*]}"
+}
+
+# qemu_archive SUITE
+qemu_archive() {
+	programs_archive kvm "$1" amd64 qemu-system-x86 qemu-system-x86_64
+}
+
+# programs_archive NAME SUITE ARCH 'PACKAGE...' 'PROGRAM...': print its path.
+programs_archive() {
 	local base dir
 
-	base=$(userland_archive "$@")
-	dir=$CACHE/workloads/$1-$2-$({
-		echo "${base#"$CACHE"}"
-		declare -p WORKLOAD_{PACKAGES,PROGRAMS}
-		declare -f workloads_fetch
+	base=$(userland_archive "$2" "$3")
+	dir=$CACHE/$1/$2-$3-$({
+		echo "${base#"$CACHE"} ${*:4}"
+		declare -f programs_fetch
 	} | digest)
-	cached "$dir" workloads_fetch "$@" "$base"
+	cached "$dir" programs_fetch "$@" "$base"
 	echo "$dir/root.cpio"
 }
 
-workloads_fetch() {
-	local suite=$1 arch=$2 base=$3 libdir name
+programs_fetch() {
+	local suite=$2 arch=$3 packages=$4 programs=$5 base=$6 libdir name
 
-	say "fetching the workloads of $suite ($arch)"
+	say "fetching $packages of $suite ($arch)"
 	libdir=usr/lib/$(triplet "$arch")
-	apt_unpack_root "$suite" "$arch" all "${WORKLOAD_PACKAGES[@]}"
+	# shellcheck disable=SC2086 # one word for each package
+	apt_unpack_root "$suite" "$arch" all $packages
 
 	mkdir -p root/{usr/bin,"$libdir"}
-	for name in "${WORKLOAD_PROGRAMS[@]}"; do
+	for name in $programs; do
 		copy_with_libraries "usr/bin/$name" "$libdir"
 	done
 	# The base's libraries stay, since its loader must match its libc.
