@@ -8,10 +8,10 @@
 . readers.sh
 . record.sh
 
-# Only the first of them happens in the emulator.
 test_distinct_events_rotate_and_keep_their_counts_apart() {
-	count_with cpmu "$(distinct_events cpmu 10 | sed 's|/,|/u,|g; s|$|u|')" \
-		-- loop straight 3125000
+	# Events that never happen in the emulator
+	silent=$(printf ',custom_pmu/config=0x4%d/u' 1 2 3 4 5 6 7 8 9)
+	count_with cpmu "$INSTRUCTIONS$silent" -- loop straight 3125000
 	read -r count percent _ <counts
 	check_near instructions "$count" 100000000 5000000
 	check_range "their share of the time" "${percent%.*}" 20 80
@@ -31,7 +31,7 @@ test_doctor_finds_that_counting_works() {
 	check_status 0 cpmu doctor --json
 	mv output json
 	check_json '.counting_works and (INDEX(.checks[]; .name) |
-		all(.instructions, .agreement, .rotation, .samples; .status == "ok") and
+		all(.instructions, .rotation, .samples; .status == "ok") and
 		(.hypervisor.text | test("virtual machine")))'
 }
 

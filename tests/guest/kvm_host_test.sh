@@ -4,6 +4,7 @@
 # guest-all: amd64 6.12 kvm-host icount
 # timeout: 600
 # A KVM guest keeps its counters while we measure on its host.
+# shellcheck shell=dash
 
 # shellcheck source=tests/guest/lib/readers.sh
 . readers.sh
@@ -49,7 +50,8 @@ test_while_we_count_one_event_of_a_task() {
 
 test_while_we_rotate_ten_events_on_every_cpu() {
 	check_guest_during count_with perf "$(distinct_events perf 10)" -a sleep 0.05
-	check awk '$2 > 0 && $2 < 100 { rotated++ } END { exit !rotated }' counts
+	check_range "the events that rotated" \
+		"$(awk '$2 > 0 && $2 < 100' counts | wc -l)" 1 10
 }
 
 : >"$ROUNDS"

@@ -2,6 +2,7 @@
 // guest: 6.1|6.12 icount
 // guest: amd64 cpu=EPYC-Genoa|EPYC,perfctr-core=off icount
 // guest-all: icount
+// guest-all: 6.12-rt icount
 /* Sharing the counters with stock perf and the watchdog. */
 #include "lib/guest.h"
 

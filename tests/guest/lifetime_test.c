@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
+// guest-all: 6.12-rt icount
 /* Members that come late or stay behind, and a cgroup's first and last events. */
 #include <fcntl.h>
 #include <sys/stat.h>

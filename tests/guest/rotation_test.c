@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
+// guest-all: 6.12-rt icount
 // module: max_counters=4
 // timeout: 600
 /* Who gets the counters when there are too few, and what then is counted. */

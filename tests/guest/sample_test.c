@@ -2,6 +2,7 @@
 // guest: icount
 // guest-all: arm64 6.12 cpu=cortex-a53|max icount
 // guest-all: amd64 6.12 cpu=EPYC-Genoa|EPYC,perfctr-core=off icount
+// guest-all: 6.12-rt icount
 /* Periods, frequencies and signals, on sound hardware and on faulty. */
 #include <poll.h>
 #include <signal.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: cpus=2
+// guest-all: 6.12-rt cpus=2
 // guest: arm64 6.1 cpus=2
 /* Counting across CPUs: tasks that move, CPUs, cgroups and hotplug. */
 #include <sys/stat.h>

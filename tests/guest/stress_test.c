@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: cpus=2
+// guest-all: 6.12-rt cpus=2
 // timeout: 900
 // with: tests/stress/exerciser.c tests/stress/memory.c tests/stress/request.c
 // with: tests/stress/scenarios.c tests/stress/stress.c tests/stress/witness.c

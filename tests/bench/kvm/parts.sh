@@ -4,6 +4,7 @@
 # The guest's half of the KVM benchmark. Each part is a test case, which fails if
 # it misses a target. Costs are the emulator's instructions, so they include the
 # host's work on each trap.
+# shellcheck shell=dash
 
 . cost.sh
 

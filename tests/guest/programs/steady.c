@@ -6,6 +6,7 @@
 #include "lib/guest.h"
 
 #define TURNS 100000
+#define INSTRUCTIONS (TURNS * STRAIGHT_INSTRUCTIONS)
 /* What measure() adds to the loop */
 #define MOST_OVERHEAD 200
 
@@ -13,9 +14,9 @@ static const struct {
 	const char *name;
 	uint64_t least;
 } events[] = {
-	{ "instructions", TURNS * STRAIGHT_INSTRUCTIONS },
+	{ "instructions", INSTRUCTIONS },
 	{ "branches", TURNS },
-	{ "instructions", TURNS * STRAIGHT_INSTRUCTIONS },
+	{ "instructions", INSTRUCTIONS },
 };
 
 /* With new events, so that a counter that was lost spoils only its own round. */
