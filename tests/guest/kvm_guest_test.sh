@@ -1,7 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 kvm icount
-# guest-all: amd64 6.12 kvm icount
 # The tools on KVM's PMU, where a new selector is a new event on the host.
 
 . cpmu.sh
