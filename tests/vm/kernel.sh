@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Debian's kernels, and the compilers that go with them. Source lib.sh and
-# apt.sh first.
+# apt.sh first. A series with "-rt" after it is that kernel's PREEMPT_RT flavour.
 
 # shellcheck disable=SC2034 # for those who source this
 KERNELS=(6.1 6.12 7.3) DEFAULT_KERNEL=6.12
@@ -9,20 +9,21 @@ HOST_ARCH=$(dpkg --print-architecture)
 
 # kernel_suite SERIES: the suite that has this kernel.
 kernel_suite() {
-	case $1 in
+	case ${1%-rt} in
 	6.1 | 6.12) echo bookworm ;;
 	7.3) echo trixie-backports ;;
-	*) die "unknown kernel '$1': choose one of ${KERNELS[*]}" ;;
+	*) die "unknown kernel '$1': choose one of ${KERNELS[*]}, or SERIES-rt" ;;
 	esac
 }
 
 # kernel_release SERIES ARCH: "uname -r" of the newest signed kernel of SERIES.
 kernel_release() {
-	local suite
+	local series=${1%-rt} suite flavour
 
 	suite=$(kernel_suite "$1")
-	apt_in "$suite" "$2" apt-cache pkgnames "linux-image-$1." |
-		sed -nE "s/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9]+)-$2)\$/\1/p" |
+	flavour=${1#"$series"}-$2
+	apt_in "$suite" "$2" apt-cache pkgnames "linux-image-$series." |
+		sed -nE "s/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9]+)$flavour)\$/\1/p" |
 		sort -V | tail -n 1 | grep . || die "$suite has no Linux $1"
 }
 
@@ -45,7 +46,7 @@ kernel_fetch() {
 
 	needs=$(apt_depends "$suite" "$arch" "linux-headers-$release")
 	apt_unpack "$suite" "$arch" . "linux-headers-$release" \
-		"$(grep -e '-common$' <<<"$needs")"
+		"$(grep -E -e '-common(-rt)?$' <<<"$needs")"
 	apt_unpack "$suite" "$HOST_ARCH" . "$(grep ^linux-kbuild- <<<"$needs")"
 	ln -s "usr/src/linux-headers-$release" build
 	sed -i "s|/usr/src/|$dir&|" build/Makefile
@@ -56,6 +57,33 @@ kernel_fetch() {
 		"$(grep ^linux-binary- <<<"$needs" || echo "linux-image-$release")"
 	kernel_decompress "$arch" "$(find binary -name 'vmlinuz*' -type f)" >image
 	rm -rf binary lib
+}
+
+# kvm_modules SERIES: print a directory with the modules of KVM on AMD, named in
+# the order in which they load.
+kvm_modules() {
+	local dir release
+
+	dir=$(kernel_dir "$1" amd64)
+	release=$(readlink "$dir/build")
+	cached "$dir/kvm" kvm_modules_fetch "$1" "${release#*linux-headers-}"
+	echo "$dir/kvm"
+}
+
+kvm_modules_fetch() {
+	local suite needs name file number=0
+
+	say "fetching the KVM modules of Linux $2"
+	suite=$(kernel_suite "$1")
+	needs=$(apt_depends "$suite" amd64 "linux-image-$2")
+	apt_unpack "$suite" amd64 all \
+		"$(grep ^linux-modules- <<<"$needs" || echo "linux-image-$2")"
+	for name in irqbypass rng-core ccp kvm kvm-amd; do
+		file=$(find all -name "$name.ko*")
+		number=$((number + 1))
+		[[ -z $file ]] || xz -dcf "$file" >"$number-$name.ko"
+	done
+	rm -rf all
 }
 
 # An emulated CPU would spend seconds on a bzImage. QEMU can boot the ELF file
