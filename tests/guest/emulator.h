@@ -15,8 +15,9 @@
 #define EMU_MAX_COUNTERS 32
 #define EMU_ARM_CYCLE_COUNTER 31
 
-/* The numbers are those of PMUControl in the emulator. */
+/* The numbers are those of the same enums in the emulator. */
 enum emu_op {
+	/* PMUControl */
 	EMU_OP_READS,
 	EMU_OP_WRITES,
 	EMU_OP_INSTRUCTIONS,
@@ -33,6 +34,15 @@ enum emu_op {
 	EMU_OP_DROP,
 	EMU_OP_SKID,
 	EMU_OP_FREEZE,
+	/* AMDControl */
+	EMU_OP_WRMSR = 0x100,
+	EMU_OP_LIVE_REWRITES,
+	EMU_OP_SHORT_LOADS,
+	EMU_OP_HOST_EVENTS,
+	EMU_OP_HOST_COSTS,
+	EMU_OP_HOST_FILTER,
+	EMU_OP_HOST_STARVE,
+	EMU_OP_HOST_RESTORE,
 };
 
 /* Returns UINT64_MAX for an unknown operation or an absent counter. */
@@ -191,6 +201,74 @@ static inline void emu_set_skid(uint64_t n)
 static inline void emu_freeze_counters(bool frozen)
 {
 	emu_call(EMU_OP_FREEZE, frozen, 0);
+}
+
+/* The rest is for AMD, and does nothing on Arm. */
+
+#define EMU_AMD_CTL(counter) (0xc0010200 + 2 * (counter))
+#define EMU_AMD_CTR(counter) (0xc0010201 + 2 * (counter))
+
+/* Unlike the setters, this is a register access, with all of its effects. */
+static inline void emu_wrmsr(uint32_t msr, uint64_t value)
+{
+	emu_call(EMU_OP_WRMSR, msr, value);
+}
+
+/*
+ * Writes, on any CPU since the machine started, that changed the event, unit
+ * mask, edge, inv or cmask of a counter that was enabled and stayed so.
+ */
+static inline uint64_t emu_live_rewrites(void)
+{
+	return emu_call(EMU_OP_LIVE_REWRITES, 0, 0);
+}
+
+/* The same for writes that left a counter one event short of its wrap. */
+static inline uint64_t emu_short_loads(void)
+{
+	return emu_call(EMU_OP_SHORT_LOADS, 0, 0);
+}
+
+/*
+ * The machine as a guest of KVM. These calls act on all CPUs.
+ *
+ * How many events the host has created: one whenever a counter starts with
+ * another selector than it last ran with.
+ */
+static inline uint64_t emu_host_events(void)
+{
+	return emu_call(EMU_OP_HOST_EVENTS, 0, 0);
+}
+
+/* What vpmu=on charges by default. */
+#define EMU_HOST_TRAP_NS 2500L
+#define EMU_HOST_EVENT_NS 40000L
+
+/* The time that each register access takes, and each new host event. */
+static inline void emu_host_costs(uint32_t trap_ns, uint32_t event_ns)
+{
+	emu_call(EMU_OP_HOST_COSTS, trap_ns, event_ns);
+}
+
+/* A filtered event number counts nothing, whatever its unit mask. */
+static inline void emu_host_filter(unsigned int event, bool filtered)
+{
+	emu_call(EMU_OP_HOST_FILTER, event, filtered);
+}
+
+/*
+ * Counter n counts nothing while bit n is set. If it was enabled then, it stays
+ * still afterwards too, until its selector or its global enable changes.
+ */
+static inline void emu_host_starve(uint32_t counters)
+{
+	emu_call(EMU_OP_HOST_STARVE, counters, 0);
+}
+
+/* Undoes the last three, back to what the CPU's properties say. */
+static inline void emu_host_restore(void)
+{
+	emu_call(EMU_OP_HOST_RESTORE, 0, 0);
 }
 
 #endif

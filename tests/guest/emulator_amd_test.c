@@ -79,6 +79,59 @@ TEST(a_pair_has_64_bits)
 	check_eq(whole, 6 * WRAP + 1599);
 }
 
+TEST(a_new_event_on_a_running_counter_is_noticed)
+{
+	uint64_t before = emu_live_rewrites();
+
+	move_watchdog_aside();
+	emu_wrmsr(EMU_AMD_CTL(EVEN), EVENT_CYCLES | EN);
+	emu_wrmsr(EMU_AMD_CTL(EVEN), EVENT_CYCLES | USR | EN);
+	emu_wrmsr(EMU_AMD_CTL(EVEN), EVENT_INSTRUCTIONS);
+	emu_wrmsr(EMU_AMD_CTL(EVEN), FLOPS | EN);
+	check_eq(emu_live_rewrites(), before);
+
+	emu_wrmsr(EMU_AMD_CTL(EVEN), (FLOPS & 0xff) | EN);
+	emu_wrmsr(EMU_AMD_CTL(EVEN), EVENT_CYCLES | EN);
+	emu_wrmsr(EMU_AMD_CTL(EVEN), 0);
+	check_eq(emu_live_rewrites(), before + 2);
+}
+
+TEST(a_distance_of_1_is_noticed)
+{
+	uint64_t before = emu_short_loads();
+
+	move_watchdog_aside();
+	emu_wrmsr(EMU_AMD_CTR(EVEN), -2);
+	check_eq(emu_short_loads(), before);
+	emu_wrmsr(EMU_AMD_CTR(EVEN), -1);
+	emu_wrmsr(EMU_AMD_CTR(EVEN), WRAP - 1);
+	emu_wrmsr(EMU_AMD_CTR(EVEN), 0);
+	check_eq(emu_short_loads(), before + 2);
+}
+
+TEST(the_kernel_does_neither)
+{
+	uint64_t rewrites = emu_live_rewrites(), loads = emu_short_loads();
+	struct perf_event_attr sampler = raw_attr(STOCK, FLOPS);
+	uint64_t interrupts = emu_interrupts();
+	int fd;
+
+	sampler.sample_period = 1;
+	fd = event_open(sampler, 0, -1, -1);
+	measure(fused_multiply_add, 10);
+	close(fd);
+	check(emu_interrupts() > interrupts);
+
+	for (int i = 0; i < 8; i++)
+		fd = event_open(raw_attr(STOCK, EVENT_INSTRUCTIONS + i), 0, -1,
+				-1);
+	measure(straight, 1000000);
+	check_range(event_read(fd).running, 1, event_read(fd).enabled - 1);
+
+	check_eq(emu_live_rewrites(), rewrites);
+	check_eq(emu_short_loads(), loads);
+}
+
 static long nmis(void)
 {
 	return strtol(strstr(read_text("/proc/interrupts"), "NMI:") + 4, NULL,

@@ -18,6 +18,7 @@
 #define PAGE 4096
 #define EVENT_BRANCHES (ON_ARM ? 0x21 : 0xc2)
 #define EVENT_TAKEN (ON_ARM ? 0x0c : 0xc4)
+#define EVENT_FAR 0xc6
 
 /* What @amount more of @work adds to a count; the overhead cancels out. */
 static uint64_t added_by(struct perf_event_attr attr, void (*work)(uint64_t),
@@ -42,6 +43,31 @@ static uint64_t user_events(uint64_t event, void (*work)(uint64_t),
 	return added_by(raw_attr(STOCK, event), work, amount);
 }
 
+/* The same without AMD's far transfers, since interrupts come when they will. */
+static uint64_t near_branches(uint64_t event, void (*work)(uint64_t),
+			      uint64_t amount)
+{
+	uint64_t far, all;
+	int fds[2];
+
+	if (ON_ARM)
+		return user_events(event, work, amount);
+	fds[0] = event_open(raw_attr(STOCK, event), 0, -1, -1);
+	fds[1] = event_open(raw_attr(STOCK, EVENT_FAR), 0, -1, -1);
+	measure(work, amount);
+	event_reset(fds[0]);
+	event_reset(fds[1]);
+	measure(work, amount);
+	all = exact_count(fds[0]);
+	far = exact_count(fds[1]);
+	measure(work, 2 * amount);
+	all = exact_count(fds[0]) - 2 * all;
+	far = exact_count(fds[1]) - 2 * far;
+	close(fds[0]);
+	close(fds[1]);
+	return all - far;
+}
+
 static void run_branchy(uint64_t turns)
 {
 	branchy(turns);
@@ -61,7 +87,7 @@ static void check_branch_event(uint64_t event, const char *arm_name,
 	char pattern[128];
 	glob_t found;
 
-	check_eq(user_events(event, run_branchy, TURNS),
+	check_eq(near_branches(event, run_branchy, TURNS),
 		 present ? TURNS * per_turn : 0);
 	if (!ON_ARM)
 		return;
@@ -211,11 +237,29 @@ TEST(a_repeated_instruction_retires_once)
 	check_eq(user_events(EVENT_CYCLES, fill, TURNS), TURNS);
 }
 
+/* The margins are for the timer's interrupts. */
+TEST(system_calls_and_faults_are_taken_branches)
+{
+	struct perf_event_attr returns = raw_attr(STOCK, EVENT_FAR);
+
+	check_near(user_events(EVENT_FAR, call_kernel, 1000), 1000, 50);
+	check_eq(near_branches(EVENT_BRANCHES, call_kernel, 1000), 1000);
+	check_eq(near_branches(EVENT_TAKEN, call_kernel, 1000), 1000);
+
+	must(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
+	check_near(user_events(EVENT_FAR, touch_new_pages, 200), 200, 50);
+	check_eq(near_branches(EVENT_BRANCHES, touch_new_pages, 200), 200);
+
+	returns.exclude_user = 1;
+	returns.exclude_kernel = 0;
+	check_near(added_by(returns, call_kernel, 1000), 1000, 100);
+}
+
 TEST(a_threshold_counts_cycles)
 {
 	uint64_t cmask_1 = 1 << 24, inv = 1 << 23;
 
-	check_eq(user_events(EVENT_BRANCHES | cmask_1, run_branchy, TURNS),
+	check_eq(near_branches(EVENT_BRANCHES | cmask_1, run_branchy, TURNS),
 		 TURNS * BRANCHY_BRANCHES);
 	check_eq(user_events(EVENT_BRANCHES | 2 * cmask_1, run_branchy, TURNS),
 		 0);

@@ -67,6 +67,20 @@ TEST(an_overflow_interrupts_at_its_instruction)
 	}
 }
 
+#ifdef __x86_64__
+
+TEST(an_interrupt_is_a_branch_of_the_code_that_it_stops)
+{
+	uint64_t turns = SAMPLES * PERIOD / STRAIGHT_INSTRUCTIONS;
+	int branches = open_self(STOCK, "branches");
+
+	open_sampler(EVENT_INSTRUCTIONS, PERIOD);
+	measure(run_straight, SAMPLES * PERIOD);
+	check_range(exact_count(branches) - turns, SAMPLES, SAMPLES * 3 / 2);
+}
+
+#endif
+
 static void call_kernel(uint64_t times)
 {
 	while (times--)
