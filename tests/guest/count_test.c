@@ -71,8 +71,9 @@ TEST(branches_mean_what_the_core_can_count)
 			 TURNS * BRANCHY_TAKEN);
 	} else {
 		check_str(meaning, "all");
-		check_eq(gain(open_self(OURS, "branches"), branchy),
-			 TURNS * BRANCHY_BRANCHES);
+		/* On AMD, each interrupt and fault is a branch too. */
+		check_near(gain(open_self(OURS, "branches"), branchy),
+			   TURNS * BRANCHY_BRANCHES, ON_ARM ? 0 : 20);
 	}
 }
 

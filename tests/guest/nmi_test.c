@@ -120,7 +120,10 @@ static void reload_path(void)
 
 TEST(an_interrupt_at_each_instruction_of_a_reload)
 {
-	open_events(0, -1, has_event("branches") ? "branches" : "instructions");
+	const char *other = has_event("branches") ? "branches" : "instructions";
+
+	/* On AMD the interrupt itself is a branch. */
+	open_events(0, -1, ON_ARM ? other : "cycles");
 	interrupt_each_instruction(reload_path);
 }
 
