@@ -6,8 +6,8 @@ backend-$(CONFIG_ARM64) := arm
 backend-$(CONFIG_X86_64) := amd
 
 cpmu-objects := main params selftest sysfs
-cpmu-objects += $(addprefix pmu/, groups open orphans pmu report request settled visit)
-cpmu-objects += $(addprefix engine/, counter cpu leases region rotate sample window)
+cpmu-objects += $(addprefix pmu/, admit groups open orphans pmu report request settled visit)
+cpmu-objects += $(addprefix engine/, bench counter cpu leases patrol region rotate sample window)
 cpmu-objects += $(addprefix lease/, demand lease lender pool)
 cpmu-objects += hw/$(backend-y)/backend kernel/context
 cpmu-objects += $(addprefix core/, capacity frequency residual sched slice spread)
@@ -26,8 +26,22 @@ cpmu-version := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)
 ccflags-y += -DCPMU_VERSION='$(cpmu-version)'
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
-# For compat.h: a change that stable kernels took has no version to test for.
-cpmu-probe = $(shell grep -qs '$2' $(srctree)/include/linux/$1 && echo -D$3)
-ccflags-y += $(call cpmu-probe,syscore_ops.h,^struct syscore {,CPMU_HAVE_STRUCT_SYSCORE)
-ccflags-y += $(call cpmu-probe,perf_event.h,__percpu.*pmu_disable_count,CPMU_HAVE_PMU_DISABLE_COUNT)
-ccflags-y += $(call cpmu-probe,perf_event.h,group_generation;,CPMU_HAVE_GROUP_GENERATION)
+# For compat.h. Vendors and stable kernels backport, so a version says too little.
+# cpmu-probe,HEADER,PATTERN,FEATURE
+cpmu-probe = $(shell grep -qs '$2' $(srctree)/$1 && echo -DCPMU_HAVE_$3)
+cpmu-linux = $(call cpmu-probe,include/linux/$1,$2,$3)
+cpmu-x86 = $(call cpmu-probe,arch/x86/include/asm/$1,$2,$3)
+
+cpmu-features := $(call cpmu-linux,hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP)
+cpmu-features += $(call cpmu-linux,hrtimer_bases.h,hrtimer_callback_running,HRTIMER_BASES)
+cpmu-features += $(call cpmu-linux,perf/arm_pmuv3.h,ARMV8_PMU_CYCLE_IDX,ARM_COUNTER_INDEX)
+cpmu-features += $(call cpmu-linux,perf_event.h,^struct perf_event_pmu_context {,PMU_CONTEXT)
+cpmu-features += $(call cpmu-linux,perf_event.h,^struct perf_time_ctx {,TIME_CONTEXT)
+cpmu-features += $(call cpmu-linux,perf_event.h,__percpu.*pmu_disable_count,PMU_DISABLE_COUNT)
+cpmu-features += $(call cpmu-linux,perf_event.h,group_generation;,GROUP_GENERATION)
+cpmu-features += $(call cpmu-linux,perf_event.h,pending_disable_irq;,PENDING_DISABLE_IRQ)
+cpmu-features += $(call cpmu-linux,syscore_ops.h,^struct syscore {,STRUCT_SYSCORE)
+cpmu-features += $(call cpmu-linux,timer.h,int timer_delete.struct,TIMER_DELETE)
+cpmu-features += $(call cpmu-x86,cpuid/api.h,cpuid_ebx,CPUID_API)
+cpmu-features += $(call cpmu-x86,msr.h,native_wrmsrq,WRMSRQ)
+ccflags-y += $(cpmu-features)

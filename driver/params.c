@@ -11,6 +11,12 @@ module_param(max_counters, uint, 0644);
 MODULE_PARM_DESC(max_counters,
 		 "Most counters to lease on a CPU (0: all free ones but one)");
 
+static unsigned int tick_budget = 3;
+module_param(tick_budget, uint, 0644);
+MODULE_PARM_DESC(
+	tick_budget,
+	"Most percent of the time that rotating may take (default 3, 0: no limit)");
+
 static unsigned long long seed;
 module_param(seed, ullong, 0644);
 MODULE_PARM_DESC(seed, "Seed of the rotation, for tests (default 0: random)");
@@ -74,6 +80,11 @@ void cpmu_param_lease_cpus(struct cpumask *cpus)
 	spin_lock(&lease_cpus_lock);
 	cpumask_copy(cpus, effective_lease_cpus());
 	spin_unlock(&lease_cpus_lock);
+}
+
+unsigned int cpmu_param_tick_budget(void)
+{
+	return READ_ONCE(tick_budget);
 }
 
 u64 cpmu_param_seed(void)

@@ -7,6 +7,7 @@
 
 unsigned int cpmu_param_max_counters(void);
 void cpmu_param_lease_cpus(struct cpumask *cpus);
+unsigned int cpmu_param_tick_budget(void);
 u64 cpmu_param_seed(void);
 
 #endif /* CPMU_PARAMS_H */

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* We rely on another driver's fields, and on hardware that may be pretended. */
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/printk.h>
 #include <linux/smp.h>
 
-#include "lease/lease.h"
+#include "lease/demand.h"
 #include "params.h"
 #include "selftest.h"
-#include "lease/demand.h"
 
 #define TURNS 20000
+
+/* How long to wait for a turn on a counter, as we take none from others. */
+#define PATIENCE_MS 1000
+#define RETRY_MS 4
 
 /* Unrolling can save the loop's own instructions, but not this one's. */
 #define FEWEST_INSTRUCTIONS TURNS
@@ -21,6 +25,7 @@
 struct trial {
 	struct cpmu_lease lease;
 	u64 config, fewest, most;
+	bool done;
 	const char *fault;
 };
 
@@ -67,7 +72,28 @@ static void run_trial(void *info)
 {
 	struct trial *trial = info;
 
-	trial->fault = try_lease(trial);
+	trial->done = cpmu_is_active(trial->lease.event);
+	if (trial->done)
+		trial->fault = try_lease(trial);
+}
+
+static int run_trial_on(int cpu, struct trial *trial)
+{
+	unsigned long until = jiffies + msecs_to_jiffies(PATIENCE_MS);
+	int err;
+
+	err = cpmu_lease_take(&trial->lease, cpu, CPMU_KIND_GENERAL, false,
+			      cpmu_demand_shape(cpu).width, ignore_overflow);
+	if (err)
+		return err;
+	for (;;) {
+		smp_call_function_single(cpu, run_trial, trial, true);
+		if (trial->done || time_after(jiffies, until))
+			break;
+		msleep(RETRY_MS);
+	}
+	cpmu_lease_return(&trial->lease);
+	return trial->done ? 0 : -EBUSY;
 }
 
 static int test_cpu(int cpu)
@@ -85,8 +111,7 @@ static int test_cpu(int cpu)
 		trial.most = MOST_CYCLES;
 	}
 
-	err = cpmu_lease_take(&trial.lease, cpu, CPMU_KIND_GENERAL,
-			      cpmu_demand_shape(cpu).width, ignore_overflow);
+	err = run_trial_on(cpu, &trial);
 	if (err == -EBUSY)
 		pr_err("CPU%d has no free counter to test\n", cpu);
 	else if (err == -ENOENT)
@@ -96,8 +121,6 @@ static int test_cpu(int cpu)
 	if (err)
 		return err == -ENOENT ? -ENODEV : err;
 
-	smp_call_function_single(cpu, run_trial, &trial, true);
-	cpmu_lease_return(&trial.lease);
 	if (!trial.fault)
 		return 0;
 	pr_err("self-test failed on CPU%d: %s\n", cpu, trial.fault);

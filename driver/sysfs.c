@@ -2,10 +2,11 @@
 #include <linux/device.h>
 #include <linux/slab.h>
 
-#include "hw/backend.h"
-#include "lease/pool.h"
+#include "engine/cpu.h"
 #include "lease/demand.h"
 #include "sysfs.h"
+
+#define LONGEST_LINE 32
 
 static struct perf_pmu_events_attr *aliases;
 static struct attribute_group events_group = { .name = "events" };
@@ -104,14 +105,18 @@ static ssize_t carries_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(carries);
 
+static ssize_t virtual_show(struct device *dev, struct device_attribute *attr,
+			    char *page)
+{
+	return sysfs_emit(page, "%d\n", cpmu_backend.is_virtual());
+}
+static DEVICE_ATTR_RO(virtual);
+
 static struct attribute *caps[] = {
-	&dev_attr_backend.attr,
-	&dev_attr_model.attr,
-	&dev_attr_counter_width.attr,
-	&dev_attr_num_counters.attr,
-	&dev_attr_branches.attr,
-	&dev_attr_carries.attr,
-	NULL,
+	&dev_attr_backend.attr,	      &dev_attr_model.attr,
+	&dev_attr_counter_width.attr, &dev_attr_num_counters.attr,
+	&dev_attr_branches.attr,      &dev_attr_carries.attr,
+	&dev_attr_virtual.attr,	      NULL,
 };
 
 static const struct attribute_group caps_group = {
@@ -119,25 +124,65 @@ static const struct attribute_group caps_group = {
 	.attrs = caps,
 };
 
-/* A page holds some 400 CPUs, and only whole lines. */
-static ssize_t leases_show(struct device *dev, struct device_attribute *attr,
-			   char *page)
+/* A line for each online CPU, as far as a page holds whole lines. */
+static ssize_t show_each_cpu(char *page, int (*print)(char *line, int cpu))
 {
+	char line[LONGEST_LINE];
 	int length = 0, cpu;
 
 	for_each_online_cpu(cpu) {
-		if (length > PAGE_SIZE - sizeof("8191 31 31\n"))
+		if (length + print(line, cpu) >= PAGE_SIZE)
 			break;
-		length += sysfs_emit_at(page, length, "%d %u %u\n", cpu,
-					cpmu_pool_held(cpu),
-					cpmu_demand_capacity(cpu));
+		length += sysfs_emit_at(page, length, "%s", line);
 	}
 	return length;
 }
+
+static int print_leases(char *line, int cpu)
+{
+	return scnprintf(line, LONGEST_LINE, "%d %u %u\n", cpu,
+			 cpmu_pool_held(cpu), cpmu_demand_capacity(cpu));
+}
+
+static ssize_t leases_show(struct device *dev, struct device_attribute *attr,
+			   char *page)
+{
+	return show_each_cpu(page, print_leases);
+}
 static DEVICE_ATTR_RO(leases);
+
+static int print_holders(char *line, int cpu)
+{
+	return scnprintf(line, LONGEST_LINE, "%d %u %u %u %u\n", cpu,
+			 cpmu_demand_others(cpu), cpmu_pool_firm(cpu),
+			 READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->most_displaced),
+			 cpmu_pool_starved(cpu));
+}
+
+static ssize_t holders_show(struct device *dev, struct device_attribute *attr,
+			    char *page)
+{
+	return show_each_cpu(page, print_holders);
+}
+static DEVICE_ATTR_RO(holders);
+
+static int print_tick_cost(char *line, int cpu)
+{
+	return scnprintf(line, LONGEST_LINE, "%d %u\n", cpu,
+			 READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->tick_cost));
+}
+
+static ssize_t tick_cost_show(struct device *dev, struct device_attribute *attr,
+			      char *page)
+{
+	return show_each_cpu(page, print_tick_cost);
+}
+static DEVICE_ATTR_RO(tick_cost);
 
 static struct attribute *state[] = {
 	&dev_attr_leases.attr,
+	&dev_attr_holders.attr,
+	&dev_attr_tick_cost.attr,
 	NULL,
 };
 

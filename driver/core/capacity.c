@@ -11,10 +11,21 @@ static unsigned int larger(unsigned int a, unsigned int b)
 	return a > b ? a : b;
 }
 
+static void tally_change(struct cpmu_tally *tally, unsigned int depth,
+			 int change)
+{
+	tally->at_depth[depth] += change;
+	if (depth)
+		tally->of_tasks += change;
+}
+
 void cpmu_needs_change(struct cpmu_needs *needs, const struct cpmu_need *need,
 		       int change)
 {
-	needs->events[need->kind] += change;
+	tally_change(&needs->all[need->kind], need->depth, change);
+	if (need->pinned)
+		tally_change(&needs->pinned[need->kind], need->pinned_depth,
+			     change);
 	needs->needing_general[need->general] += change;
 	needs->needing_pairs[need->pairs] += change;
 }
@@ -26,12 +37,23 @@ static unsigned int highest_used(const u32 *histogram, unsigned int last)
 	return last;
 }
 
+static void crowd_add(struct cpmu_crowd *crowd, const struct cpmu_tally *tally)
+{
+	crowd->of_cpu += tally->at_depth[0];
+	crowd->of_tasks += tally->of_tasks;
+	crowd->deepest =
+		larger(crowd->deepest,
+		       highest_used(tally->at_depth, CPMU_MAX_COUNTERS));
+}
+
 void cpmu_needs_sum(struct cpmu_demand *demand, const struct cpmu_needs *needs)
 {
 	int kind;
 
-	for (kind = 0; kind < CPMU_NR_KINDS; kind++)
-		demand->events[kind] += needs->events[kind];
+	for (kind = 0; kind < CPMU_NR_KINDS; kind++) {
+		crowd_add(&demand->all[kind], &needs->all[kind]);
+		crowd_add(&demand->pinned[kind], &needs->pinned[kind]);
+	}
 	demand->general =
 		larger(demand->general,
 		       highest_used(needs->needing_general, CPMU_MAX_COUNTERS));
@@ -40,11 +62,21 @@ void cpmu_needs_sum(struct cpmu_demand *demand, const struct cpmu_needs *needs)
 					    CPMU_MAX_COUNTERS / 2));
 }
 
-unsigned int cpmu_capacity_of(unsigned int free, unsigned int limit)
+struct cpmu_capacity cpmu_capacity_of(unsigned int free, unsigned int limit,
+				      unsigned int room)
 {
-	if (limit)
-		return smaller(free, limit);
-	return free > 1 ? free - 1 : free;
+	struct cpmu_capacity capacity = {};
+
+	if (limit) {
+		capacity.share = smaller(free, limit);
+		capacity.counters = capacity.share;
+	} else {
+		/* Of two counters, a group may have both: a ratio needs them. */
+		capacity.share = free > 1 ? free - 1 : free;
+		capacity.counters = larger(capacity.share, smaller(free, 2));
+	}
+	capacity.modest = smaller(capacity.share, free - smaller(free, room));
+	return capacity;
 }
 
 /*
@@ -69,16 +101,66 @@ bool cpmu_admit(struct cpmu_need *need, const struct cpmu_by_kind *group,
 	return true;
 }
 
-struct cpmu_by_kind cpmu_leases_for(const struct cpmu_demand *demand,
-				    const struct cpmu_capacity *capacity,
-				    bool eager)
+/* The counters on which @crowds, one for each kind, would all run at once. */
+struct wants {
+	u64 general, pairs;
+	bool cycles;
+};
+
+static u64 at_once(const struct cpmu_crowd *crowd)
 {
-	bool cycles = capacity->cycles && demand->events[CPMU_KIND_CYCLES];
-	u64 want_pairs = demand->events[CPMU_KIND_PAIR];
-	u64 want_general = (u64)demand->events[CPMU_KIND_GENERAL] +
-			   demand->events[CPMU_KIND_CYCLES] - cycles;
-	unsigned int left = capacity->counters, general, pairs;
-	struct cpmu_by_kind wanted;
+	return (u64)crowd->of_cpu + smaller(crowd->of_tasks, crowd->deepest);
+}
+
+static struct wants wants_of(const struct cpmu_crowd *crowds,
+			     bool has_cycle_counter)
+{
+	u64 cycles = at_once(&crowds[CPMU_KIND_CYCLES]);
+	struct wants wants = { .cycles = has_cycle_counter && cycles };
+
+	wants.pairs = at_once(&crowds[CPMU_KIND_PAIR]);
+	wants.general = at_once(&crowds[CPMU_KIND_GENERAL]) + cycles -
+			wants.cycles;
+	return wants;
+}
+
+static unsigned int size_of(const struct wants *wants, unsigned int most)
+{
+	u64 size = wants->general + 2 * wants->pairs;
+
+	return size < most ? size : most;
+}
+
+/* Beside the pinned events, the largest group must still be able to run. */
+static unsigned int counters_for(const struct cpmu_demand *demand,
+				 const struct cpmu_capacity *capacity,
+				 const struct wants *all,
+				 const struct wants *pinned)
+{
+	unsigned int largest = demand->general + 2 * demand->pairs;
+	unsigned int counters = capacity->share, least;
+
+	if (size_of(all, counters + 1) > counters)
+		counters = smaller(counters,
+				   larger(capacity->modest,
+					  size_of(pinned, counters) +
+						  larger(largest, 1)));
+
+	/* The spare counter goes too, if without it some event would never run. */
+	least = smaller(size_of(pinned, capacity->counters) + 1,
+			size_of(all, capacity->counters));
+	return larger(counters,
+		      smaller(larger(least, largest), capacity->counters));
+}
+
+struct cpmu_leases cpmu_leases_for(const struct cpmu_demand *demand,
+				   const struct cpmu_capacity *capacity)
+{
+	struct wants pinned = wants_of(demand->pinned, capacity->cycles);
+	struct wants all = wants_of(demand->all, capacity->cycles);
+	unsigned int left = counters_for(demand, capacity, &all, &pinned);
+	unsigned int general, pairs;
+	struct cpmu_leases leases;
 
 	/* First what lets each group run at all, then shares by demand. */
 	pairs = smaller(demand->pairs, left / 2);
@@ -86,11 +168,11 @@ struct cpmu_by_kind cpmu_leases_for(const struct cpmu_demand *demand,
 	general = smaller(demand->general, left);
 	left -= general;
 	while (left) {
-		if (left >= 2 && pairs < want_pairs &&
-		    pairs * want_general <= general * want_pairs) {
+		if (left >= 2 && pairs < all.pairs &&
+		    pairs * all.general <= general * all.pairs) {
 			pairs++;
 			left -= 2;
-		} else if (general < want_general || eager) {
+		} else if (general < all.general) {
 			general++;
 			left--;
 		} else {
@@ -98,8 +180,14 @@ struct cpmu_by_kind cpmu_leases_for(const struct cpmu_demand *demand,
 		}
 	}
 
-	wanted.of[CPMU_KIND_GENERAL] = general;
-	wanted.of[CPMU_KIND_PAIR] = pairs;
-	wanted.of[CPMU_KIND_CYCLES] = cycles || (capacity->cycles && eager);
-	return wanted;
+	leases.all.of[CPMU_KIND_GENERAL] = general;
+	leases.all.of[CPMU_KIND_PAIR] = pairs;
+	leases.all.of[CPMU_KIND_CYCLES] = all.cycles;
+	leases.firm.of[CPMU_KIND_GENERAL] = pinned.general < general ?
+						    pinned.general :
+						    general;
+	leases.firm.of[CPMU_KIND_PAIR] = pinned.pairs < pairs ? pinned.pairs :
+								pairs;
+	leases.firm.of[CPMU_KIND_CYCLES] = pinned.cycles;
+	return leases;
 }

@@ -32,6 +32,7 @@ struct cpmu_group {
 	u8 role;
 	/* On its CPU all the time, unlike a task's or a cgroup's group. */
 	bool cpu_wide;
+	bool pinned; /* a fixed group for which there are firm counters */
 	bool patient; /* waits even if it is fixed, as more counters are coming */
 
 	/* Its place in the rotation, which it keeps while its task is away. */

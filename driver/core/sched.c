@@ -145,8 +145,26 @@ static bool force_in(struct cpmu_sched *sched, struct cpmu_group *group,
 	return true;
 }
 
+/* Whoever has to make way may move to the other counters. */
+static bool place_firmly(struct cpmu_sched *sched, struct cpmu_group *group)
+{
+	u32 victims = cpmu_sched_rotating(sched) & sched->firm;
+	u32 others = sched->free & ~sched->firm;
+	unsigned long waiting = cpmu_sched_waiting(sched);
+	bool placed;
+
+	sched->free &= ~others;
+	placed = force_in(sched, group, victims);
+	sched->free |= others;
+	if (cpmu_sched_waiting(sched) > waiting)
+		cpmu_sched_fill(sched, false);
+	return placed;
+}
+
 static bool add_fixed(struct cpmu_sched *sched, struct cpmu_group *group)
 {
+	if (group->pinned && place_firmly(sched, group))
+		return true;
 	if (starved_by_favoured(sched, group))
 		demote_favoured(sched);
 	return force_in(sched, group, cpmu_sched_rotating(sched));
@@ -262,7 +280,7 @@ int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
 {
 	bool fixed = group->role == CPMU_ROLE_FIXED;
 
-	if (group->known &&
+	if (group->known && !group->pinned &&
 	    cpmu_sched_put_back(sched, group, group->members, false))
 		return 0;
 	if (sched->nr_groups >= (fixed ? CPMU_PILE_SIZE : CPMU_MAX_GROUPS) ||

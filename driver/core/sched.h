@@ -30,6 +30,7 @@ struct cpmu_sched {
 	u32 usable;
 	u32 free;
 	u32 held; /* by fixed groups and the favoured one */
+	u32 firm; /* the caller's: those that it does not expect to lose */
 	u32 of_kind[CPMU_NR_KINDS];
 	u32 serves[CPMU_NR_KINDS]; /* general counters can also count cycles */
 

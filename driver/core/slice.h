@@ -6,10 +6,16 @@
 #include "random.h"
 
 /* The length of the slices of a round, for events that have run for @age. */
-u32 cpmu_slice_length(struct cpmu_random *random, u64 age);
+u32 cpmu_slice_length(struct cpmu_random *random, u64 age, u32 least_mean);
 
 /* What a new event finds left of the slice in which it starts. */
-u32 cpmu_slice_first(struct cpmu_random *random);
+u32 cpmu_slice_first(struct cpmu_random *random, u32 least_mean);
+
+/* The @least_mean with which ticks of this @cost take @percent of the time, or 0. */
+u32 cpmu_slice_least_mean(u32 cost, unsigned int percent);
+
+/* The running @cost of a tick, which starts at 0, after one that @took so long. */
+u32 cpmu_tick_cost(u32 cost, u64 took);
 
 /* A slice with no more than this left is not worth another interrupt. */
 static inline u32 cpmu_slice_slack(u32 length)

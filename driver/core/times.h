@@ -19,6 +19,12 @@ static inline void cpmu_times_go_on(struct cpmu_times *times, u64 now)
 	times->since = now;
 }
 
+/* For so long of the time yet to be counted, the counter was not there. */
+static inline void cpmu_times_skip(struct cpmu_times *times, u64 length)
+{
+	times->since += length;
+}
+
 /*
  * Counts the time on a counter until @now. perf's core reads its clock before it
  * calls us, so an NMI may have counted past @now already.

@@ -54,27 +54,61 @@ void cpmu_counter_restart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now)
 	cpmu_counter_put_on(cpu, ev->member.counter, ev, time, false, false);
 }
 
-void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+void cpmu_group_distrust(struct cpmu_cpu *cpu, struct cpmu_group *group)
 {
-	struct cpmu_member *member = ev->member.group->members;
-	struct cpmu_lease *lease = &ev->counter->lease;
+	struct cpmu_member *member;
 
-	if (!cpmu_lease_lost(lease)) {
-		cpu->foreign_selector = true;
-	} else if (!member->next && cpmu_event_is_running(ev) &&
-		   !has_yet_to_begin(cpu, ev)) {
-		/* Alone, it can keep what it counted until the loss. */
-		cpmu_counter_credit(ev, cpmu_lease_folded(lease), false);
-		cpmu_counter_keep_time(ev,
-				       cpmu_time_at(ev,
-						    cpmu_lease_lost_at(lease)));
-	}
-
-	for (; member; member = member->next)
+	for (member = group->members; member; member = member->next)
 		if (cpmu_member_event(member)->counter)
 			cpmu_set_state(cpmu_member_event(member),
 				       CPMU_STATE_UNTRUSTED);
 	cpmu_cpu_ask_repair_once(cpu);
+}
+
+/* Whether its lease came back later than the time that it has yet to be given. */
+static bool missed_some(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	const struct cpmu_lease *lease = &ev->counter->lease;
+
+	return cpmu_lease_was_away(lease) && !has_yet_to_begin(cpu, ev) &&
+	       (s64)(cpmu_lease_moved_at(lease) -
+		     cpmu_now_at(ev, ev->times.since)) > 0;
+}
+
+/* It shares its times with no other, so it can keep whatever it has counted. */
+static bool runs_alone(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	return !ev->member.group->members->next && cpmu_event_is_running(ev) &&
+	       !has_yet_to_begin(cpu, ev);
+}
+
+static void keep_until_loss(struct cpmu_event *ev)
+{
+	const struct cpmu_lease *lease = &ev->counter->lease;
+
+	cpmu_counter_credit(ev, cpmu_lease_folded(lease), false);
+	cpmu_counter_keep_time(ev,
+			       cpmu_time_at(ev, cpmu_lease_moved_at(lease)));
+}
+
+void cpmu_counter_examine(struct cpmu_cpu *cpu, struct cpmu_event *ev)
+{
+	struct cpmu_lease *lease = &ev->counter->lease;
+
+	if (ev->counter->watched && runs_alone(cpu, ev))
+		cpmu_times_skip(&ev->times, cpmu_lease_take_absence(lease));
+
+	if (cpmu_lease_is_away(lease)) {
+		if (runs_alone(cpu, ev) && !cpmu_lease_was_away(lease))
+			keep_until_loss(ev);
+	} else if (!cpmu_lease_intact(lease)) {
+		cpu->foreign_selector = true;
+	} else if (!missed_some(cpu, ev)) {
+		cpmu_lease_catch_up(lease);
+		ev->counter->watched = !cpmu_lease_was_away(lease);
+		return;
+	}
+	cpmu_group_distrust(cpu, ev->member.group);
 }
 
 void cpmu_group_verify(struct cpmu_cpu *cpu, struct cpmu_group *group)

@@ -15,8 +15,11 @@
 #include "cpu.h"
 #include "sample.h"
 
-/* Drops what @ev's group has counted since it was last credited. */
-void cpmu_counter_distrust(struct cpmu_cpu *cpu, struct cpmu_event *ev);
+/* Drops what it has counted since it was last credited, and asks for a repair. */
+void cpmu_group_distrust(struct cpmu_cpu *cpu, struct cpmu_group *group);
+
+/* Does that if @ev's lease has not been counting it all the while. */
+void cpmu_counter_examine(struct cpmu_cpu *cpu, struct cpmu_event *ev);
 
 /* Verifying comes before crediting, for a whole group: its times are one. */
 void cpmu_group_verify(struct cpmu_cpu *cpu, struct cpmu_group *group);
@@ -45,8 +48,8 @@ void cpmu_counter_restart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 now);
 static __always_inline void cpmu_counter_verify(struct cpmu_cpu *cpu,
 						struct cpmu_event *ev)
 {
-	if (unlikely(!cpmu_lease_intact(&ev->counter->lease)))
-		cpmu_counter_distrust(cpu, ev);
+	if (unlikely(!cpmu_lease_runs_intact(&ev->counter->lease)))
+		cpmu_counter_examine(cpu, ev);
 }
 
 /* What one member counted is dropped with the rest, or not at all. */
@@ -131,6 +134,7 @@ static __always_inline void cpmu_counter_put_on(struct cpmu_cpu *cpu,
 	cpmu_times_go_on(&ev->times, time);
 	counter->owner = ev;
 	ev->counter = counter;
+	counter->watched = !plain && cpmu_lease_stayed(lease);
 
 	if (state == CPMU_STATE_SAMPLING) {
 		cpmu_sample_start(cpu, ev);
@@ -174,7 +178,7 @@ cpmu_counter_take_off(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time,
 
 	/* With RDPMC allowed, any process can read any counter. */
 	if (!plain && park && ev->parks)
-		cpmu_lease_select(&counter->lease, &ev->parked);
+		cpmu_lease_park(&counter->lease, &ev->parked);
 
 	if (plain || cpu->read_at_pause & cpmu_counter_bit(cpu, counter))
 		cpmu_counter_credit(ev, counter->readings[CPMU_AT_PAUSE],

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cpu.h"
 #include "leases.h"
+#include "patrol.h"
 #include "rotate.h"
 
 struct cpmu_cpu __percpu *cpmu_cpus;
@@ -32,6 +33,7 @@ int cpmu_cpus_init(void)
 
 		cpu->repair = IRQ_WORK_INIT_HARD(cpmu_repair_leases);
 		cpmu_rotate_init(cpu);
+		cpmu_patrol_init(cpu);
 	}
 	register_syscore(&lease_syscore);
 	return 0;
@@ -43,6 +45,7 @@ void cpmu_cpus_exit(void)
 
 	unregister_syscore(&lease_syscore);
 	for_each_possible_cpu(i) {
+		timer_delete_sync(&per_cpu_ptr(cpmu_cpus, i)->patrol);
 		irq_work_sync(&per_cpu_ptr(cpmu_cpus, i)->repair);
 		hrtimer_cancel(&per_cpu_ptr(cpmu_cpus, i)->timer);
 	}

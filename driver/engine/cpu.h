@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
+#include <linux/timer.h>
 
 #include "../core/sched.h"
 #include "state.h"
@@ -22,7 +23,12 @@ struct cpmu_counter {
 	u64 readings[CPMU_NR_READINGS]; /* first, for window.c's loop */
 	struct cpmu_lease lease;
 	struct cpmu_event *owner;
-};
+	bool watched; /* any absence of the lease is within its owner's time */
+
+	/* For patrol.c */
+	u64 last_total;
+	u8 rest, last_rest; /* in patrols, until it may be tried again */
+} __aligned(128); /* so that an index takes one shift */
 
 /* Why an NMI must keep out. */
 #define CPMU_BUSY BIT(0)
@@ -34,7 +40,7 @@ struct cpmu_counter {
  * events that have a counter; whatever else it needs, it leaves to @repair.
  *
  * Other CPUs fill in a lease before it is attached and return it after it is
- * detached, and may read @sched.usable.
+ * detached, and may read @attached and the figures for sysfs.
  */
 struct cpmu_cpu {
 	struct cpmu_counter counters[CPMU_MAX_COUNTERS];
@@ -48,6 +54,8 @@ struct cpmu_cpu {
 	u32 nr_cpu_wide; /* added events */
 
 	/* Sets of counters */
+	u32 attached; /* the scheduler has those that are not on the bench */
+	u32 benched; /* see bench.h */
 	u32 read_at_pause; /* those whose CPMU_AT_PAUSE is valid */
 	u32 to_mark; /* those whose owners begin when the pause ends */
 	u32 to_arm; /* those of them whose owners sample */
@@ -56,6 +64,7 @@ struct cpmu_cpu {
 	/* By local_clock() */
 	u64 timer_due; /* or 0 if the timer is not running */
 	u64 last_tick;
+	u64 next_trial; /* the earliest */
 	u64 slice_ended; /* last, at a tick */
 	u64 rejoined_at; /* the last @settled_at */
 	u64 settled_at; /* when a leader that settled in this pause came, or 0 */
@@ -64,8 +73,11 @@ struct cpmu_cpu {
 
 	u32 nr_rejoined; /* the groups that were here at @rejoined_at */
 	u32 slice_length;
+	u32 tick_cost, least_slice; /* see core/slice.h */
+	u32 most_displaced; /* leases at once, since the first was attached */
 	struct cpmu_sched sched;
 	struct hrtimer timer;
+	struct timer_list patrol;
 	struct irq_work repair;
 };
 

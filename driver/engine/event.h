@@ -127,6 +127,12 @@ static inline bool cpmu_starts_group(const struct perf_event *event)
 	return event->attr.config1 & CUSTOM_PMU_NEW_GROUP;
 }
 
+/* Each of ours is then a fixed group. The core adds all of them, or none. */
+static inline bool cpmu_has_software_leader(const struct perf_event *event)
+{
+	return is_software_event(event->group_leader);
+}
+
 /* Between local_clock(), always called @now, and an added event's @time. */
 static __always_inline u64 cpmu_time_at(const struct cpmu_event *ev, u64 now)
 {

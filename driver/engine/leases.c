@@ -6,9 +6,16 @@
 #include "../core/slice.h"
 #include "../lease/demand.h"
 #include "../params.h"
+#include "bench.h"
 #include "counter.h"
 #include "leases.h"
+#include "patrol.h"
 #include "rotate.h"
+
+struct attach_request {
+	unsigned int slot;
+	u64 seed;
+};
 
 struct detach_request {
 	u32 slots;
@@ -16,42 +23,75 @@ struct detach_request {
 	u32 detached;
 };
 
-static void seed_cpu(struct cpmu_cpu *cpu)
+/* A trial changes a selector twice, and is our first guess at a tick's cost. */
+static void begin(struct cpmu_cpu *cpu, u64 seed, u64 trial_took)
 {
-	u64 seed = cpmu_param_seed();
+	cpu->sched.random.state = seed;
+	WRITE_ONCE(cpu->tick_cost, cpmu_tick_cost(0, trial_took));
+	cpu->least_slice = cpmu_slice_least_mean(cpu->tick_cost,
+						 cpmu_param_tick_budget());
+	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, 0,
+					      cpu->least_slice);
+	WRITE_ONCE(cpu->most_displaced, 0);
+	cpmu_patrol_start(cpu);
+}
 
-	cpu->sched.random.state = seed ? seed + smp_processor_id() :
-					 get_random_u64();
-	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, 0);
+/* The timers would move with the CPU's others if it went offline. */
+static void end(struct cpmu_cpu *cpu)
+{
+	cpmu_patrol_stop(cpu);
+	hrtimer_try_to_cancel(&cpu->timer);
+	cpu->timer_due = 0;
+	cpu->unthrottle_due = 0;
+	cpu->last_unthrottle = 0;
 }
 
 static void attach(void *info)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	unsigned int slot = *(unsigned int *)info;
+	struct attach_request *request = info;
+	struct cpmu_counter *counter = &cpu->counters[request->slot];
+	struct cpmu_lease *lease = &counter->lease;
+	u32 bit = BIT(request->slot);
+	u64 began = local_clock();
 
 	cpmu_cpu_enter(cpu);
-	if (!cpu->sched.usable)
-		seed_cpu(cpu);
-	cpmu_sched_add_counter(&cpu->sched, slot,
-			       cpu->counters[slot].lease.kind);
+	if (cpmu_is_active(lease->event)) {
+		cpmu_lease_try(lease);
+		cpmu_lease_idle(lease);
+	}
+	if (!cpu->attached)
+		begin(cpu, request->seed, local_clock() - began);
+	WRITE_ONCE(cpu->attached, cpu->attached | bit);
+	cpu->sched.firm = (cpu->sched.firm & ~bit) | (lease->firm ? bit : 0);
+	counter->rest = 0;
+	counter->last_rest = 0;
+
+	cpmu_bench_add(cpu, request->slot, 0);
+	cpmu_bench_recall(cpu);
 	cpmu_rotate_follow(cpu, local_clock());
 	cpmu_cpu_leave(cpu);
 }
 
+/* With PREEMPT_RT, drawing a random number may sleep. */
 static void attach_on(int cpu, unsigned int slot)
 {
-	smp_call_function_single(cpu, attach, &slot, true);
+	u64 seed = cpmu_param_seed();
+	struct attach_request request = {
+		.slot = slot,
+		.seed = seed ? seed + cpu : get_random_u64(),
+	};
+
+	smp_call_function_single(cpu, attach, &request, true);
 }
 
 /* Its owner is left to the next cpmu_rotate_follow(). */
 static void withdraw_lease(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 {
-	struct cpmu_event *ev = cpu->counters[slot].owner;
-
-	if (ev)
-		cpmu_counter_evict(cpu, ev, now);
-	cpmu_sched_remove_counter(&cpu->sched, slot);
+	cpmu_bench_add(cpu, slot, now);
+	cpu->benched &= ~BIT(slot);
+	cpu->sched.firm &= ~BIT(slot);
+	WRITE_ONCE(cpu->attached, cpu->attached & ~BIT(slot));
 }
 
 static void detach(void *info)
@@ -64,20 +104,15 @@ static void detach(void *info)
 	cpmu_counters_verify(cpu);
 	for (; request->count; request->count--) {
 		u32 left = request->slots & ~request->detached;
-		unsigned int slot = __fls(left & cpu->sched.free ?: left);
+		u32 unused = left & ~cpmu_sched_owned(&cpu->sched);
+		unsigned int slot = __fls(unused ?: left);
 
 		withdraw_lease(cpu, slot, now);
 		request->detached |= BIT(slot);
 	}
 	cpmu_rotate_follow(cpu, now);
-
-	/* It would move with its CPU's other timers if that went offline. */
-	if (!cpu->sched.usable) {
-		hrtimer_try_to_cancel(&cpu->timer);
-		cpu->timer_due = 0;
-		cpu->unthrottle_due = 0;
-		cpu->last_unthrottle = 0;
-	}
+	if (!cpu->attached)
+		end(cpu);
 	cpmu_cpu_leave(cpu);
 }
 
@@ -112,7 +147,7 @@ static struct cpmu_lease *slot_on(int cpu, unsigned int slot)
 
 static u32 attached_on(int cpu)
 {
-	return READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->sched.usable);
+	return READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->attached);
 }
 
 const struct cpmu_lease_user cpmu_engine = {
@@ -124,32 +159,33 @@ const struct cpmu_lease_user cpmu_engine = {
 	.overflow = cpmu_sample_overflow,
 };
 
-/* Returns false if the lease is beyond repair. */
-static bool repair_lease(struct cpmu_cpu *cpu, struct cpmu_counter *counter,
-			 u64 now)
+static void repair_lease(struct cpmu_cpu *cpu, unsigned int slot, u64 now)
 {
+	struct cpmu_counter *counter = &cpu->counters[slot];
 	struct cpmu_lease *lease = &counter->lease;
 	struct cpmu_event *ev = counter->owner;
 	bool wrapped;
 
-	if (lease->unfit || cpmu_lease_lost(lease))
-		return false;
+	if (cpmu_lease_is_away(lease) || lease->starved) {
+		cpmu_bench_add(cpu, slot, now);
+		return;
+	}
 
 	/* Putting a sampling event on again sets its alarm by its residual. */
 	if (ev && (ev->state == CPMU_STATE_UNTRUSTED ||
 		   ev->state == CPMU_STATE_SAMPLING))
 		cpmu_counter_evict(cpu, ev, now);
 
+	cpmu_lease_catch_up(lease);
 	cpmu_lease_total(lease, &wrapped);
-	if (!wrapped && cpmu_lease_intact(lease))
-		return true;
-	return cpmu_lease_restart(lease, &lease->setting, NULL, NULL);
+	if (wrapped || !cpmu_lease_intact(lease))
+		cpmu_lease_restart(lease, &lease->setting, NULL, NULL);
 }
 
 void cpmu_repair_leases(struct irq_work *work)
 {
 	struct cpmu_cpu *cpu = container_of(work, struct cpmu_cpu, repair);
-	u32 slots = cpu->sched.usable;
+	u32 slots = cpu->attached;
 	u64 now = local_clock();
 	bool dropped = false;
 
@@ -158,12 +194,16 @@ void cpmu_repair_leases(struct irq_work *work)
 	cpmu_counters_verify(cpu);
 	while (slots) {
 		unsigned int slot = cpmu_pop_counter(&slots);
+		struct cpmu_lease *lease = &cpu->counters[slot].lease;
 
-		if (repair_lease(cpu, &cpu->counters[slot], now))
-			continue;
-		withdraw_lease(cpu, slot, now);
-		dropped = true;
+		if (!lease->unfit && cpu->sched.usable & BIT(slot))
+			repair_lease(cpu, slot, now);
+		if (lease->unfit || cpmu_lease_lost(lease)) {
+			withdraw_lease(cpu, slot, now);
+			dropped = true;
+		}
 	}
+	cpmu_bench_recall(cpu);
 	cpmu_rotate_follow(cpu, now);
 	cpu->repairing = false;
 	cpmu_cpu_leave(cpu);
@@ -178,7 +218,7 @@ void cpmu_repair_leases(struct irq_work *work)
 void cpmu_suspend_leases(void)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	u32 slots = cpu->sched.usable;
+	u32 slots = cpu->attached;
 
 	while (slots)
 		cpmu_lease_suspend(&cpu->counters[cpmu_pop_counter(&slots)]
@@ -188,7 +228,7 @@ void cpmu_suspend_leases(void)
 void cpmu_resume_leases(void)
 {
 	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
-	u32 slots = cpu->sched.usable;
+	u32 slots = cpu->attached;
 
 	while (slots)
 		cpmu_lease_resume(&cpu->counters[cpmu_pop_counter(&slots)]

@@ -6,6 +6,8 @@
 #include <linux/sched/clock.h>
 
 #include "../core/slice.h"
+#include "../params.h"
+#include "bench.h"
 #include "counter.h"
 #include "rotate.h"
 
@@ -159,7 +161,8 @@ static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 
 	if (cpmu_sched_deal(&cpu->sched))
 		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
-						      age_of_hand(cpu, now));
+						      age_of_hand(cpu, now),
+						      cpu->least_slice);
 	start_slice(cpu, now, cpu->slice_length);
 
 	for (; ev; ev = ev->next_with_spread)
@@ -198,6 +201,22 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	return 0;
 }
 
+/*
+ * Under a hypervisor, a tick that deals can take as long as a slice. The interrupt's
+ * delay is part of its cost, unless it is so long that something else held it up.
+ */
+static void measure_tick(struct cpmu_cpu *cpu, u64 began, s64 late)
+{
+	u64 took = local_clock() - began;
+	u32 cost;
+
+	cost = cpmu_tick_cost(cpu->tick_cost,
+			      took + clamp_t(s64, late, 0, took));
+	WRITE_ONCE(cpu->tick_cost, cost);
+	cpu->least_slice = cpmu_slice_least_mean(cost,
+						 cpmu_param_tick_budget());
+}
+
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, timer);
@@ -207,7 +226,13 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	now = local_clock();
 	late = now - cpu->timer_due;
 	cpmu_cpu_enter(cpu);
+	if (unlikely(cpu->benched) && cpmu_bench_recall(cpu)) {
+		cpmu_counters_verify(cpu);
+		hand_over_all(cpu, now);
+	}
 	due = rotate(cpu, now);
+	if (cpu->slice_ended == now)
+		measure_tick(cpu, now, late);
 	if (unlikely(cpu->unthrottle_due && cpu->unthrottle_due <= now)) {
 		cpmu_counters_verify(cpu);
 		hand_over_all(cpu, now);
@@ -237,7 +262,8 @@ static void arm_timer(struct cpmu_cpu *cpu, u64 now)
 	if (cpmu_sched_rotates(&cpu->sched)) {
 		due = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (!due && !cpu->timer_due)
-			due = now + cpmu_slice_first(&cpu->sched.random);
+			due = now + cpmu_slice_first(&cpu->sched.random,
+						     cpu->least_slice);
 	}
 	due = min_not_zero(due, cpu->unthrottle_due);
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))
@@ -280,6 +306,8 @@ static noinline void refill_and_arm(struct cpmu_cpu *cpu)
 {
 	u64 now = local_clock();
 
+	if (unlikely(cpu->benched) && cpmu_bench_recall(cpu))
+		cpmu_rotate_follow(cpu, now);
 	if (cpu->refill) {
 		cpu->refill = false;
 		cpmu_sched_fill(&cpu->sched, true);

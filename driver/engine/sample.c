@@ -119,7 +119,7 @@ static u64 take_sample(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 	struct perf_event *event = ev->event;
 	u64 weight;
 
-	cpmu_counter_verify(cpu, ev);
+	cpmu_group_verify(cpu, ev->member.group);
 	if (unlikely(ev->state != CPMU_STATE_SAMPLING))
 		return 0;
 	cpmu_counter_credit(ev, cpmu_lease_folded(&ev->counter->lease), false);

@@ -7,37 +7,43 @@
 
 #include "event.h"
 
+/* They are bits, so that a change is checked in one step. */
 enum cpmu_state {
-	CPMU_STATE_OFF, /* on no CPU */
-	CPMU_STATE_WAITING, /* on a CPU, with no counter */
+	CPMU_STATE_OFF = BIT(0), /* on no CPU */
+	CPMU_STATE_WAITING = BIT(1), /* on a CPU, with no counter */
 
 	/* On a counter, but neither its count nor its time running rises */
-	CPMU_STATE_UNTRUSTED, /* the counter may not be counting our event */
-	CPMU_STATE_THROTTLED, /* its group has sampled too often */
+	CPMU_STATE_UNTRUSTED = BIT(2), /* the counter may not be counting it */
+	CPMU_STATE_THROTTLED = BIT(3), /* its group has sampled too often */
 
 	/* Running */
-	CPMU_STATE_SAMPLING,
-	CPMU_STATE_COUNTING,
+	CPMU_STATE_SAMPLING = BIT(4),
+	CPMU_STATE_COUNTING = BIT(5),
 };
 
-#define CPMU_NO_COUNTER (BIT(CPMU_STATE_OFF) | BIT(CPMU_STATE_WAITING))
-#define CPMU_ON_COUNTER                                          \
-	(BIT(CPMU_STATE_UNTRUSTED) | BIT(CPMU_STATE_THROTTLED) | \
-	 BIT(CPMU_STATE_SAMPLING) | BIT(CPMU_STATE_COUNTING))
+#define CPMU_NO_COUNTER (CPMU_STATE_OFF | CPMU_STATE_WAITING)
+#define CPMU_ON_COUNTER                                                      \
+	(CPMU_STATE_UNTRUSTED | CPMU_STATE_THROTTLED | CPMU_STATE_SAMPLING | \
+	 CPMU_STATE_COUNTING)
+
+static inline void cpmu_init_state(struct cpmu_event *ev)
+{
+	ev->state = CPMU_STATE_OFF;
+}
 
 static __always_inline void cpmu_set_state(struct cpmu_event *ev,
 					   enum cpmu_state state)
 {
 	static const u8 comes_from[] = {
-		[CPMU_STATE_OFF] = BIT(CPMU_STATE_WAITING) | CPMU_ON_COUNTER,
-		[CPMU_STATE_WAITING] = BIT(CPMU_STATE_OFF) | CPMU_ON_COUNTER,
+		[CPMU_STATE_OFF] = CPMU_STATE_WAITING | CPMU_ON_COUNTER,
+		[CPMU_STATE_WAITING] = CPMU_STATE_OFF | CPMU_ON_COUNTER,
 		[CPMU_STATE_UNTRUSTED] = CPMU_ON_COUNTER,
 		[CPMU_STATE_THROTTLED] = CPMU_NO_COUNTER,
 		[CPMU_STATE_SAMPLING] = CPMU_NO_COUNTER,
 		[CPMU_STATE_COUNTING] = CPMU_NO_COUNTER,
 	};
 
-	WARN_ON_ONCE(!(comes_from[state] >> ev->state & 1));
+	WARN_ON_ONCE(!(comes_from[state] & ev->state));
 	ev->state = state;
 }
 

@@ -12,9 +12,14 @@
  *   cpmu_hw_can_count(lease, new)   says if the counter's kind suits a setting
  *   cpmu_hw_select(lease, old, new) switches a running counter, or returns false
  *                                   if only the kernel's start() can do that
+ *   cpmu_hw_halt(lease, parked)     stops it by its enable bit, and records a
+ *                                   setting in case the kernel starts it; or fails
+ *   cpmu_hw_wake(lease, old)        undoes that, unless the kernel has started it
  *   cpmu_hw_record(lease, new)      tells the kernel's next start() the setting
  *   cpmu_hw_stop(lease, new)        the kernel's stop(), and that
+ *   cpmu_hw_start(lease)            the kernel's start()
  *   cpmu_hw_write(lease, v, mask)   loads the counter
+ *   CPMU_HW_LEAST_DISTANCE          the fewest events to load it for
  */
 #ifndef CPMU_BACKEND_H
 #define CPMU_BACKEND_H
@@ -58,6 +63,7 @@ struct cpmu_backend {
 	int (*probe)(void);
 
 	const char *(*model)(void);
+	bool (*is_virtual)(void); /* a hypervisor provides the counters */
 	enum cpmu_branches (*branches)(void);
 	int (*walk_aliases)(cpmu_alias_fn fn, void *data);
 	ssize_t (*show_config)(u64 config, char *page);
@@ -70,7 +76,9 @@ struct cpmu_backend {
 
 	/* What the kernel's driver must be told for a lease of this width. */
 	u64 (*lease_config1)(unsigned int width);
-	struct cpmu_footprint (*footprint)(const struct perf_event *event);
+	/* Of an event on @cpu. One that is on no counter has what it would take. */
+	struct cpmu_footprint (*footprint)(const struct perf_event *event,
+					   int cpu);
 };
 
 extern const struct cpmu_backend cpmu_backend;

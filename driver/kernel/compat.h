@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that differs between kernel versions. The rest is written for the newest. */
+/*
+ * All that differs between kernels, by the features that Kbuild finds. The rest of
+ * the driver is written for the newest. The versions named here are upstream's.
+ */
 #ifndef CPMU_COMPAT_H
 #define CPMU_COMPAT_H
 
@@ -14,14 +17,12 @@
 #endif
 
 /* By 7.3, hrtimer_callback_running() has moved there. */
-#ifdef __has_include
-#if __has_include("linux/hrtimer_bases.h")
+#ifdef CPMU_HAVE_HRTIMER_BASES
 #include <linux/hrtimer_bases.h>
-#endif
 #endif
 
 /* Until 6.2 a task has one context for all hardware PMUs. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#ifndef CPMU_HAVE_PMU_CONTEXT
 #define CPMU_CAP_SHARED_CONTEXT PERF_PMU_CAP_HETEROGENEOUS_CPUS
 
 static inline bool cpmu_context_would_be_ours(struct task_struct *task)
@@ -64,6 +65,12 @@ cpmu_cgroup_clock_may_be_stale(const struct perf_event *event)
 static inline bool cpmu_end_forgotten_pause(struct pmu *pmu)
 {
 	return false;
+}
+
+/* Whether a flexible event that shares @event's context has found no counter. */
+static inline bool cpmu_core_rotates(const struct perf_event *event)
+{
+	return event->ctx->rotate_necessary;
 }
 
 /* The core's rotation timer is the kernel PMU's, and stays. */
@@ -154,6 +161,11 @@ static inline bool cpmu_end_forgotten_pause(struct pmu *pmu)
 	return paused;
 }
 
+static inline bool cpmu_core_rotates(const struct perf_event *event)
+{
+	return event->pmu_ctx->rotate_necessary;
+}
+
 static inline void cpmu_cancel_core_rotation(struct pmu *pmu, int cpu)
 {
 	hrtimer_cancel(&cpmu_cpu_context(pmu, cpu)->hrtimer);
@@ -181,7 +193,7 @@ static inline u64 cpmu_attr_config4(const struct perf_event_attr *attr)
 /* The work that acts on pending_disable has been apart since 6.11. */
 static inline struct irq_work *cpmu_disable_work(struct perf_event *event)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#ifndef CPMU_HAVE_PENDING_DISABLE_IRQ
 	return &event->pending_irq;
 #else
 	return &event->pending_disable_irq;
@@ -191,14 +203,14 @@ static inline struct irq_work *cpmu_disable_work(struct perf_event *event)
 /* Until 6.12 arm_pmu's index 0 is the cycle counter, and n + 1 is counter n. */
 static inline int cpmu_arm_counter_number(int idx)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#ifndef CPMU_HAVE_ARM_COUNTER_INDEX
 	return (idx - 1) & 31;
 #else
 	return idx;
 #endif
 }
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#ifndef CPMU_HAVE_HRTIMER_SETUP
 static inline void
 cpmu_hrtimer_setup(struct hrtimer *timer,
 		   enum hrtimer_restart (*function)(struct hrtimer *),
@@ -211,12 +223,18 @@ cpmu_hrtimer_setup(struct hrtimer *timer,
 #define cpmu_hrtimer_setup hrtimer_setup
 #endif
 
+#ifndef CPMU_HAVE_TIMER_DELETE
+#define timer_delete del_timer
+#define timer_delete_sync del_timer_sync
+#endif
+
 #ifdef CONFIG_X86
 #include <asm/msr.h>
 #include <asm/processor.h>
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#ifndef CPMU_HAVE_WRMSRQ
 #define native_wrmsrq native_wrmsrl
-#else
+#endif
+#ifdef CPMU_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 #endif
@@ -240,7 +258,7 @@ struct cpmu_clock {
 };
 
 /* Since 7.0 it may leave out mediated guests; none runs while we hold a lease. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+#ifndef CPMU_HAVE_TIME_CONTEXT
 #define CPMU_CLOCK_IN(holder)                                    \
 	({                                                       \
 		typeof(holder) in = (holder);                    \
@@ -270,7 +288,7 @@ static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 	info = this_cpu_ptr(event->cgrp->info);
 	if (info->active && !cpmu_cgroup_clock_may_be_stale(event))
 		return;
-#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 0, 0)
+#ifndef CPMU_HAVE_TIME_CONTEXT
 	if (info->active && info->timestamp >= event->ctx->timestamp)
 		return;
 	info->timestamp = event->ctx->timestamp;
@@ -286,7 +304,7 @@ static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 #endif
 }
 
-/* Stable kernels took struct syscore from 6.19, so Kbuild looks for it. */
+/* Since 6.19 the operations are in a struct of their own. */
 #ifdef CPMU_HAVE_STRUCT_SYSCORE
 #define CPMU_SYSCORE_ARGUMENT void *data
 #define CPMU_DEFINE_SYSCORE(name, on_suspend, on_resume) \

@@ -15,6 +15,18 @@ void cpmu_context_get(struct perf_event_context *ctx)
 	refcount_inc(&ctx->refcount);
 }
 
+struct perf_event_context *cpmu_task_context_get(struct task_struct *task)
+{
+	struct perf_event_context *ctx;
+
+	rcu_read_lock();
+	ctx = cpmu_task_context(task);
+	if (ctx && !refcount_inc_not_zero(&ctx->refcount))
+		ctx = NULL;
+	rcu_read_unlock();
+	return ctx;
+}
+
 /* put_ctx() is not exported. Once its task has let go, a context holds nothing. */
 void cpmu_context_put(struct perf_event_context *ctx)
 {
@@ -22,20 +34,32 @@ void cpmu_context_put(struct perf_event_context *ctx)
 		kfree_rcu(ctx, rcu_head);
 }
 
-void cpmu_context_visit_pinned(struct perf_event_context *ctx,
-			       const struct pmu *pmu,
-			       perf_overflow_handler_t except,
-			       void (*visit)(const struct perf_event *event,
-					     void *data),
-			       void *data)
+bool cpmu_context_visit(struct perf_event_context *ctx, const struct pmu *pmu,
+			unsigned int most, cpmu_event_visitor visit, void *data)
 {
 	struct perf_event *event;
+	unsigned long flags;
+	bool more = false;
 
-	raw_spin_lock_irq(&ctx->lock);
-	list_for_each_entry(event, &ctx->event_list, event_entry)
-		if (event->pmu == pmu && cpmu_is_active(event) &&
-		    event->group_leader->attr.pinned &&
-		    event->overflow_handler != except)
-			visit(event, data);
-	raw_spin_unlock_irq(&ctx->lock);
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	list_for_each_entry(event, &ctx->event_list, event_entry) {
+		more = !most--;
+		if (more || (event->pmu == pmu && !visit(event, data)))
+			break;
+	}
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+	return more;
+}
+
+bool cpmu_task_visit(struct task_struct *task, const struct pmu *pmu,
+		     unsigned int most, cpmu_event_visitor visit, void *data)
+{
+	struct perf_event_context *ctx;
+	bool more;
+
+	rcu_read_lock();
+	ctx = cpmu_task_context(task);
+	more = ctx && cpmu_context_visit(ctx, pmu, most, visit, data);
+	rcu_read_unlock();
+	return more;
 }

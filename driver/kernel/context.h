@@ -38,17 +38,21 @@ void cpmu_context_unpin(struct perf_event *event);
 
 /* Keep its memory from being freed. Only a context with no task is freed by us. */
 void cpmu_context_get(struct perf_event_context *ctx);
+struct perf_event_context *cpmu_task_context_get(struct task_struct *task);
 void cpmu_context_put(struct perf_event_context *ctx);
 
 /*
- * Calls @visit, with interrupts off, for each event of @pmu in @ctx that is pinned
- * to a counter, but for those whose overflows go to @except.
+ * Calls @visit for each event of @pmu in @ctx, with interrupts off, until it returns
+ * false. From any context but an NMI or a callback of the core. A user can give a
+ * task any number of events, so these look at the @most newest, of whatever PMU, and
+ * return whether there were more.
  */
-void cpmu_context_visit_pinned(struct perf_event_context *ctx,
-			       const struct pmu *pmu,
-			       perf_overflow_handler_t except,
-			       void (*visit)(const struct perf_event *event,
-					     void *data),
-			       void *data);
+typedef bool (*cpmu_event_visitor)(const struct perf_event *event, void *data);
+
+bool cpmu_context_visit(struct perf_event_context *ctx, const struct pmu *pmu,
+			unsigned int most, cpmu_event_visitor visit,
+			void *data);
+bool cpmu_task_visit(struct task_struct *task, const struct pmu *pmu,
+		     unsigned int most, cpmu_event_visitor visit, void *data);
 
 #endif /* CPMU_KERNEL_CONTEXT_H */

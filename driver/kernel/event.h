@@ -51,6 +51,12 @@ cpmu_group_generation(const struct perf_event *leader)
 #endif
 }
 
+/* Only a leader has the attribute, and it holds for its group. */
+static inline bool cpmu_is_pinned(const struct perf_event *event)
+{
+	return event->group_leader->attr.pinned;
+}
+
 static inline bool cpmu_follows_task(const struct perf_event *event)
 {
 	return event->attach_state & PERF_ATTACH_TASK;

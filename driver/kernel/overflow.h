@@ -52,4 +52,10 @@ static inline void *cpmu_handler_context(const struct perf_event *event)
 	return event->overflow_handler_context;
 }
 
+static inline bool cpmu_has_handler(const struct perf_event *event,
+				    perf_overflow_handler_t handler)
+{
+	return event->overflow_handler == handler;
+}
+
 #endif /* CPMU_KERNEL_OVERFLOW_H */

@@ -58,6 +58,23 @@ static __always_inline u64 cpmu_time_enabled(const struct perf_event *event,
 	return event->total_time_enabled + time - event->tstamp;
 }
 
+/* How long it had been enabled with no counter, when its state last changed. */
+static inline u64 cpmu_time_waited(const struct perf_event *event)
+{
+	return event->total_time_enabled - event->total_time_running;
+}
+
+/*
+ * Whether others have a flexible CPU event's counter. It is also inactive for a
+ * moment whenever the core reschedules, but its clock then stands still.
+ */
+static inline bool cpmu_is_displaced(const struct perf_event *event)
+{
+	return !cpmu_is_active(event) &&
+	       (cpmu_core_rotates(event) ||
+		cpmu_event_time(event) != cpmu_event_stamp(event));
+}
+
 /* Takes @length out of what cpmu_time_enabled() gives. Set the times next. */
 static inline void cpmu_shorten_time_enabled(struct perf_event *event,
 					     u64 length)

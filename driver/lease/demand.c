@@ -3,8 +3,8 @@
  * A worker takes and returns the leases. The opener cannot: it may lack the right
  * to open per-CPU events, and a sibling holds the mutex of its context.
  *
- * Lock order: pool_mutex, then perf's locks, then demand_lock. The worker does
- * not take the hotplug lock, because openers wait for it from inside perf's SRCU.
+ * Lock order: a task's context, pool_mutex, a CPU's context, demand_lock. The worker
+ * does not take the hotplug lock, because openers wait for it inside perf's SRCU.
  */
 #include <linux/cpuhotplug.h>
 #include <linux/mutex.h>
@@ -14,22 +14,26 @@
 #include "../params.h"
 #include "demand.h"
 
-/* How long spare leases wait for a leader's siblings. */
-#define EAGER_JIFFIES (HZ / 2)
+/* Nobody tells us when others no longer need counters, so we look again. */
+#define RETRY_JIFFIES (HZ / 2)
 
 /* The events of one CPU, or those that may run on any. */
 struct users {
 	struct cpmu_needs needs;
 	unsigned int nr_events;
 	unsigned int opening; /* leaders that wait for the worker */
-	unsigned long eager_until;
 };
 
 struct cpu_state {
 	/* Under demand_lock */
 	struct users users;
 	struct cpmu_capacity capacity;
+	bool assessed; /* @capacity is of this use of the module */
 	bool fresh;
+
+	/* Hints, under no lock */
+	unsigned int room;
+	unsigned long room_since;
 
 	/* Under pool_mutex; @online is written under both. */
 	struct cpmu_pool pool;
@@ -67,12 +71,18 @@ static const struct cpumask *cpus_of(int cpu)
 	return cpu < 0 ? cpu_possible_mask : cpumask_of(cpu);
 }
 
-static bool is_eager(const struct users *users)
+static bool has_users(const struct users *users)
 {
-	return users->opening ||
-	       (users->nr_events &&
-		time_in_range_open(jiffies, users->eager_until - EAGER_JIFFIES,
-				   users->eager_until));
+	return users->opening || users->nr_events;
+}
+
+static unsigned int room_on(const struct cpu_state *state)
+{
+	unsigned long since = READ_ONCE(state->room_since);
+
+	if (!time_in_range_open(jiffies, since, since + RETRY_JIFFIES))
+		return 0;
+	return READ_ONCE(state->room);
 }
 
 static struct cpmu_demand demand_on(int cpu)
@@ -94,13 +104,13 @@ static bool write_request(int cpu, struct cpmu_pool_request *request)
 	*request = (struct cpmu_pool_request){
 		.demand = demand_on(cpu),
 		.max_counters = max_counters,
-		.eager = is_eager(&on_any_cpu) || is_eager(&state->users),
+		.room = room_on(state),
 		.fresh = state->fresh,
 	};
 	wanted = cpumask_test_cpu(cpu, &lease_cpus) &&
-		 (request->eager || on_any_cpu.nr_events ||
-		  state->users.nr_events);
+		 (has_users(&on_any_cpu) || has_users(&state->users));
 	state->fresh = !wanted;
+	state->assessed &= wanted;
 	spin_unlock(&demand_lock);
 	return wanted;
 }
@@ -119,13 +129,12 @@ static void review_cpu(int cpu)
 		return;
 	}
 
-	/* Nobody tells us when others give counters back. */
-	if (cpmu_pool_fill(&state->pool, cpu, &request, &capacity) ||
-	    request.eager)
-		queue_delayed_work(workqueue, &later_work, EAGER_JIFFIES + 2);
+	if (cpmu_pool_fill(&state->pool, cpu, &request, &capacity))
+		queue_delayed_work(workqueue, &later_work, RETRY_JIFFIES);
 
 	spin_lock(&demand_lock);
 	state->capacity = capacity;
+	state->assessed = true;
 	spin_unlock(&demand_lock);
 }
 
@@ -153,6 +162,19 @@ void cpmu_demand_review(int cpu)
 	queue_work(workqueue, &review_work);
 }
 
+void cpmu_demand_leave_room(unsigned int counters)
+{
+	struct cpu_state *state = this_cpu_ptr(cpu_states);
+	unsigned int room = room_on(state);
+
+	if (!counters || counters < room)
+		return;
+	WRITE_ONCE(state->room, counters);
+	WRITE_ONCE(state->room_since, jiffies);
+	if (counters > room)
+		cpmu_demand_review(smp_processor_id());
+}
+
 bool cpmu_demand_is_pending(int cpu)
 {
 	if (cpumask_test_cpu(cpu, &to_review))
@@ -166,10 +188,13 @@ static void review_all(struct work_struct *work)
 	cpmu_demand_review(-1);
 }
 
-static void review_and_wait(int cpu)
+void cpmu_demand_wait(void)
 {
-	cpmu_demand_review(cpu);
 	flush_work(&review_work);
+
+	/* Another CPU may have marked it pending, and not yet have queued it. */
+	while (work_pending(&review_work) && !flush_work(&review_work))
+		cpu_relax();
 }
 
 static void add_user(void)
@@ -182,8 +207,10 @@ static void add_user(void)
 
 	max_counters = cpmu_param_max_counters();
 	cpmu_param_lease_cpus(&lease_cpus);
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		per_cpu_ptr(cpu_states, cpu)->fresh = true;
+		WRITE_ONCE(per_cpu_ptr(cpu_states, cpu)->room, 0);
+	}
 }
 
 bool cpmu_demand_may_lease(int cpu)
@@ -191,25 +218,41 @@ bool cpmu_demand_may_lease(int cpu)
 	return cpumask_test_cpu(cpu, &lease_cpus);
 }
 
+/* Only under a software leader can an event be the first, and not have waited. */
+static struct cpmu_capacity capacity_on(const struct cpu_state *state)
+{
+	struct cpmu_capacity capacity;
+
+	if (state->assessed || !state->pool.shape.counters)
+		return state->capacity;
+	capacity = cpmu_capacity_of(state->pool.shape.counters, max_counters,
+				    0);
+	capacity.cycles = state->pool.shape.cycles;
+	return capacity;
+}
+
 /* It is enough that the group can run on one of its CPUs. */
 static int admit(struct cpmu_need *need, int cpu,
 		 const struct cpmu_by_kind *group)
 {
-	static const struct cpmu_capacity most = { CPMU_MAX_COUNTERS - 1,
-						   true };
+	static const struct cpmu_capacity most = {
+		.counters = CPMU_MAX_COUNTERS - 1,
+		.cycles = true,
+	};
 	static const struct cpmu_demand no_demand;
 	int err = 0, each;
 
 	for_each_cpu_and(each, cpus_of(cpu), &lease_cpus) {
 		const struct cpu_state *state = per_cpu_ptr(cpu_states, each);
+		struct cpmu_capacity capacity = capacity_on(state);
 		struct cpmu_demand demand;
 
 		if (!state->online)
 			continue;
 		demand = demand_on(each);
-		if (cpmu_admit(need, group, &demand, &state->capacity))
+		if (cpmu_admit(need, group, &demand, &capacity))
 			return 0;
-		if (state->capacity.counters)
+		if (capacity.counters)
 			err = -EINVAL;
 		else if (!err)
 			err = -EBUSY;
@@ -225,9 +268,11 @@ int cpmu_demand_admit(struct cpmu_need *need, int cpu,
 	int err;
 
 	spin_lock(&demand_lock);
+	add_user();
 	err = admit(need, cpu, group);
-	if (!err) {
-		add_user();
+	if (err) {
+		nr_users--;
+	} else {
 		users_of(cpu)->nr_events++;
 		cpmu_needs_change(&users_of(cpu)->needs, need, 1);
 	}
@@ -249,14 +294,12 @@ int cpmu_demand_admit_leader(struct cpmu_need *need, int cpu,
 	users->opening++;
 	spin_unlock(&demand_lock);
 
-	/* The second round makes pairs of general counters, or the reverse. */
-	review_and_wait(cpu);
+	/* This round only finds the capacity. */
+	cpmu_demand_review(cpu);
+	cpmu_demand_wait();
 	err = cpmu_demand_admit(need, cpu, group);
-	flush_work(&review_work);
 
 	spin_lock(&demand_lock);
-	if (!err)
-		users->eager_until = jiffies + EAGER_JIFFIES;
 	users->opening--;
 	nr_users--;
 	spin_unlock(&demand_lock);
@@ -285,6 +328,11 @@ struct cpmu_shape cpmu_demand_shape(int cpu)
 unsigned int cpmu_demand_capacity(int cpu)
 {
 	return READ_ONCE(per_cpu_ptr(cpu_states, cpu)->capacity.counters);
+}
+
+unsigned int cpmu_demand_others(int cpu)
+{
+	return READ_ONCE(per_cpu_ptr(cpu_states, cpu)->pool.others);
 }
 
 static void set_online(int cpu, bool online)
@@ -322,9 +370,14 @@ int cpmu_demand_init(const struct cpmu_lease_user *engine)
 	cpu_states = alloc_percpu(struct cpu_state);
 	if (!cpu_states)
 		return err;
-	workqueue = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_HIGHPRI);
-	if (!workqueue)
+	if (cpmu_leases_init())
 		goto free_states;
+
+	/* With a rescuer, as a fork of a worker may wait for the opener's mutex. */
+	workqueue = alloc_ordered_workqueue(KBUILD_MODNAME,
+					    WQ_HIGHPRI | WQ_MEM_RECLAIM);
+	if (!workqueue)
+		goto exit_leases;
 
 	err = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/custom_pmu:online",
 				cpu_came, cpu_going);
@@ -335,6 +388,8 @@ int cpmu_demand_init(const struct cpmu_lease_user *engine)
 
 free_workqueue:
 	destroy_workqueue(workqueue);
+exit_leases:
+	cpmu_leases_exit();
 free_states:
 	free_percpu(cpu_states);
 	return err;
@@ -346,5 +401,6 @@ void cpmu_demand_exit(void)
 	cpuhp_remove_state(hotplug_state);
 	cancel_delayed_work_sync(&later_work);
 	destroy_workqueue(workqueue);
+	cpmu_leases_exit();
 	free_percpu(cpu_states);
 }

@@ -16,6 +16,12 @@ int cpmu_demand_admit(struct cpmu_need *need, int cpu,
 		      const struct cpmu_by_kind *group);
 void cpmu_demand_release(const struct cpmu_need *need, int cpu);
 
+/* Until the leases meet the demand so far. Not with the mutex of a CPU's context. */
+void cpmu_demand_wait(void);
+
+/* For a while, our events that rotate here leave this many counters to others. */
+void cpmu_demand_leave_room(unsigned int counters);
+
 /* Has the worker look at @cpu's leases. From any context but an NMI or add(). */
 void cpmu_demand_review(int cpu);
 
@@ -27,6 +33,7 @@ bool cpmu_demand_may_lease(int cpu);
 
 struct cpmu_shape cpmu_demand_shape(int cpu);
 unsigned int cpmu_demand_capacity(int cpu);
+unsigned int cpmu_demand_others(int cpu);
 
 int cpmu_demand_init(const struct cpmu_lease_user *engine);
 void cpmu_demand_exit(void);

@@ -1,7 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/err.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "lease.h"
+
+/* Enough for an emulated or a slow clock to move. */
+#define TRIAL_TURNS 64
+
+/* Freeing an event can take a grace period, and nobody should wait for that. */
+struct cpmu_disposal {
+	struct work_struct work;
+	struct perf_event *event;
+};
+
+static struct workqueue_struct *disposals;
 
 static const struct cpmu_alarm no_alarm = {
 	.distance = CPMU_ENDLESS,
@@ -25,25 +38,44 @@ struct perf_event_attr cpmu_idle_attr(enum cpmu_kind kind)
 	};
 }
 
-int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
-		    unsigned int width, perf_overflow_handler_t handler)
+static void dispose(struct work_struct *work)
 {
+	struct cpmu_disposal *disposal =
+		container_of(work, struct cpmu_disposal, work);
+
+	perf_event_release_kernel(disposal->event);
+	kfree(disposal);
+}
+
+int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
+		    bool firm, unsigned int width,
+		    perf_overflow_handler_t handler)
+{
+	struct cpmu_disposal *disposal = kmalloc(sizeof(*disposal), GFP_KERNEL);
 	struct perf_event_attr attr = cpmu_idle_attr(kind);
 	struct perf_event *event;
 
-	attr.pinned = 1;
+	if (!disposal)
+		return -ENOMEM;
+	attr.pinned = firm;
 	attr.sample_period = CPMU_ENDLESS;
 	attr.config1 = cpmu_backend.lease_config1(width);
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, handler,
 						 lease);
-	if (IS_ERR(event))
+	if (IS_ERR(event)) {
+		kfree(disposal);
 		return PTR_ERR(event);
+	}
 
+	INIT_WORK(&disposal->work, dispose);
+	disposal->event = event;
 	*lease = (struct cpmu_lease){
 		.event = event,
 		.setting = idle_setting(kind),
 		.mask = cpmu_width_mask(width),
+		.disposal = disposal,
 		.kind = kind,
+		.firm = firm,
 	};
 	if (!cpmu_lease_lost(lease) && cpmu_lease_well_placed(lease))
 		return 0;
@@ -53,13 +85,26 @@ int cpmu_lease_take(struct cpmu_lease *lease, int cpu, enum cpmu_kind kind,
 
 void cpmu_lease_return(struct cpmu_lease *lease)
 {
-	perf_event_release_kernel(lease->event);
+	perf_event_disable(lease->event);
+	queue_work(disposals, &lease->disposal->work);
 	lease->event = NULL;
+}
+
+int cpmu_leases_init(void)
+{
+	disposals = alloc_workqueue(KBUILD_MODNAME "_free", WQ_UNBOUND, 0);
+	return disposals ? 0 : -ENOMEM;
+}
+
+void cpmu_leases_exit(void)
+{
+	destroy_workqueue(disposals);
 }
 
 bool cpmu_lease_well_placed(const struct cpmu_lease *lease)
 {
-	struct cpmu_footprint place = cpmu_backend.footprint(lease->event);
+	struct cpmu_footprint place = cpmu_backend.footprint(lease->event,
+							     lease->event->cpu);
 
 	if (READ_ONCE(lease->event->hw.idx) < 0)
 		return true;
@@ -112,6 +157,7 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 	if (!alarm)
 		alarm = &no_alarm;
 	lease->setting = *setting;
+	lease->halted = false;
 	event->hw.interrupts = 0;
 	event->hw.sample_period = min_t(u64, alarm->period, CPMU_ENDLESS);
 	local64_set(&event->hw.period_left,
@@ -120,14 +166,24 @@ bool cpmu_lease_restart(struct cpmu_lease *lease,
 		*total = cpmu_lease_folded(lease);
 
 	if (ours_to_start)
-		event->pmu->start(event, PERF_EF_RELOAD);
-	return true;
+		cpmu_hw_start(event);
+	return ours_to_start || !cpmu_lease_is_away(lease);
+}
+
+/* If the kernel has started it meanwhile, it has the parked setting. */
+static void wake(struct cpmu_lease *lease)
+{
+	lease->halted = false;
+	if (cpmu_hw_wake(lease->event, &lease->before_halt))
+		lease->setting = lease->before_halt;
 }
 
 bool cpmu_lease_select(struct cpmu_lease *lease,
 		       const struct cpmu_setting *setting)
 {
 	if (likely(cpmu_lease_running(lease))) {
+		if (lease->halted)
+			wake(lease);
 		if (cpmu_hw_same(&lease->setting, setting))
 			return true;
 		if (cpmu_hw_can_count(lease->event, setting) &&
@@ -137,6 +193,43 @@ bool cpmu_lease_select(struct cpmu_lease *lease,
 		}
 	}
 	return cpmu_lease_restart(lease, setting, NULL, NULL);
+}
+
+void cpmu_lease_park(struct cpmu_lease *lease,
+		     const struct cpmu_setting *parked)
+{
+	if (lease->halted || !cpmu_lease_running(lease) ||
+	    !cpmu_hw_halt(lease->event, parked)) {
+		cpmu_lease_select(lease, parked);
+		return;
+	}
+	lease->halted = true;
+	lease->before_halt = lease->setting;
+	lease->setting = *parked;
+}
+
+void cpmu_lease_try(struct cpmu_lease *lease)
+{
+	u64 config = cpmu_backend.instructions, start;
+	struct cpmu_setting setting;
+	bool wrapped;
+	int turn;
+
+	/* A pair counts nothing that the kernel does. */
+	if (lease->kind == CPMU_KIND_PAIR || !cpmu_is_active(lease->event))
+		return;
+	if (lease->kind == CPMU_KIND_CYCLES ||
+	    cpmu_backend.check(config, smp_processor_id()))
+		config = cpmu_backend.cycles;
+	setting = cpmu_setting(config, CPMU_EXCLUDE_USER);
+	if (!cpmu_lease_select(lease, &setting))
+		return;
+
+	start = cpmu_lease_total(lease, &wrapped);
+	for (turn = 0; turn < TRIAL_TURNS; turn++)
+		if (cpmu_lease_total(lease, &wrapped) != start)
+			break;
+	WRITE_ONCE(lease->starved, turn == TRIAL_TURNS);
 }
 
 void cpmu_lease_idle(struct cpmu_lease *lease)
@@ -167,7 +260,8 @@ void cpmu_lease_rearm(struct cpmu_lease *lease, u64 distance, u64 period)
 	    cpmu_lease_throttled(lease))
 		return;
 
-	value = cpmu_load_for(distance, lease->mask);
+	value = cpmu_load_for(max_t(u64, distance, CPMU_HW_LEAST_DISTANCE),
+			      lease->mask);
 	local64_set(&event->hw.period_left, distance);
 	local64_set(&event->hw.prev_count, value);
 	cpmu_hw_write(event, value, lease->mask);

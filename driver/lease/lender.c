@@ -5,6 +5,9 @@
 #include "../kernel/context.h"
 #include "lender.h"
 
+/* Interrupts are off while we look at a task's. */
+#define MOST_EVENTS_SEEN 128
+
 /* An event of the kernel's driver that takes no counter. */
 static struct perf_event *create_scout(int cpu, struct task_struct *task)
 {
@@ -51,13 +54,24 @@ static bool is_stuck(struct cpmu_lender *lender, int cpu)
 	return lender->stuck;
 }
 
-static void add_footprint(const struct perf_event *event, void *data)
-{
-	struct cpmu_footprint place = cpmu_backend.footprint(event);
-	struct cpmu_footprint *others = data;
+struct survey {
+	int cpu;
+	perf_overflow_handler_t ours;
+	struct cpmu_footprint others;
+};
 
-	others->counters += place.counters;
-	others->cycles |= place.cycles;
+static bool add_if_pinned(const struct perf_event *event, void *data)
+{
+	struct survey *survey = data;
+	struct cpmu_footprint place;
+
+	if (!cpmu_is_active(event) || !cpmu_is_pinned(event) ||
+	    cpmu_has_handler(event, survey->ours))
+		return true;
+	place = cpmu_backend.footprint(event, survey->cpu);
+	survey->others.counters += place.counters;
+	survey->others.cycles |= place.cycles;
+	return true;
 }
 
 /*
@@ -68,6 +82,7 @@ int cpmu_lender_survey(struct cpmu_lender *lender, int cpu,
 		       perf_overflow_handler_t handler,
 		       struct cpmu_footprint *others)
 {
+	struct survey survey = { .cpu = cpu, .ours = handler };
 	int err = lender->ctx ? 0 : find_lender(lender, cpu);
 
 	if (err)
@@ -75,10 +90,49 @@ int cpmu_lender_survey(struct cpmu_lender *lender, int cpu,
 	if (is_stuck(lender, cpu))
 		return -EBUSY;
 
-	*others = (struct cpmu_footprint){};
-	cpmu_context_visit_pinned(lender->ctx, lender->pmu, handler,
-				  add_footprint, others);
+	cpmu_context_visit(lender->ctx, lender->pmu, UINT_MAX, add_if_pinned,
+			   &survey);
+	*others = survey.others;
 	return 0;
+}
+
+struct task_need {
+	unsigned int pinned, largest_group;
+
+	/* A group's members are opened one after the other. */
+	const struct perf_event *leader;
+	unsigned int group;
+};
+
+static bool add_task_event(const struct perf_event *event, void *data)
+{
+	unsigned int counters, cpu = smp_processor_id();
+	struct task_need *need = data;
+
+	if (!cpmu_is_enabled(event) || !cpmu_is_enabled(event->group_leader) ||
+	    (event->cpu >= 0 && event->cpu != cpu))
+		return true;
+	counters = cpmu_backend.footprint(event, cpu).counters;
+	if (cpmu_is_pinned(event)) {
+		need->pinned += counters;
+		return true;
+	}
+
+	if (need->leader != event->group_leader)
+		need->group = 0;
+	need->leader = event->group_leader;
+	need->group += counters;
+	need->largest_group = max(need->largest_group, need->group);
+	return true;
+}
+
+unsigned int cpmu_lender_task_need(const struct cpmu_lease *lease)
+{
+	struct task_need need = {};
+
+	cpmu_task_visit(current, lease->event->pmu, MOST_EVENTS_SEEN,
+			add_task_event, &need);
+	return need.pinned + need.largest_group;
 }
 
 /*

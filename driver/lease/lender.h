@@ -13,10 +13,16 @@ struct cpmu_lender {
 	bool stuck;
 };
 
-/* What pinned events on @cpu occupy, but for those with our @handler. */
+/* What pinned per-CPU events occupy on @cpu, but for those with our @handler. */
 int cpmu_lender_survey(struct cpmu_lender *lender, int cpu,
 		       perf_overflow_handler_t handler,
 		       struct cpmu_footprint *others);
+
+/*
+ * The programmable counters that the running task's events of the kernel's driver
+ * need: all that are pinned, and the largest of the other groups.
+ */
+unsigned int cpmu_lender_task_need(const struct cpmu_lease *lease);
 
 /* Makes sure that @task's perf context does not point at our struct pmu. */
 int cpmu_lender_prepare_task(struct task_struct *task);

@@ -48,6 +48,16 @@ static u32 matching(int cpu, bool (*test)(const struct cpmu_lease *))
 	return chosen;
 }
 
+static bool is_firm(const struct cpmu_lease *lease)
+{
+	return READ_ONCE(lease->firm);
+}
+
+static bool is_starved(const struct cpmu_lease *lease)
+{
+	return READ_ONCE(lease->starved);
+}
+
 static unsigned int programmable(int cpu, u32 slots)
 {
 	return hweight32(of_kind(cpu, slots, CPMU_KIND_GENERAL)) +
@@ -57,6 +67,16 @@ static unsigned int programmable(int cpu, u32 slots)
 unsigned int cpmu_pool_held(int cpu)
 {
 	return programmable(cpu, user->attached(cpu));
+}
+
+unsigned int cpmu_pool_firm(int cpu)
+{
+	return programmable(cpu, matching(cpu, is_firm));
+}
+
+unsigned int cpmu_pool_starved(int cpu)
+{
+	return programmable(cpu, matching(cpu, is_starved));
 }
 
 /* Returns @count of the leases in @slots to the kernel's driver. */
@@ -78,7 +98,7 @@ void cpmu_pool_clear(int cpu)
 	give_back_all(cpu, taken(cpu));
 }
 
-static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind)
+static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind, bool firm)
 {
 	u32 empty = ~taken(cpu);
 	unsigned int slot;
@@ -87,9 +107,9 @@ static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind)
 	if (!empty)
 		return -EBUSY;
 
-	/* So that a migrating task finds each kind in the same slots. */
-	slot = kind == CPMU_KIND_GENERAL ? __ffs(empty) : __fls(empty);
-	err = cpmu_lease_take(user->slot(cpu, slot), cpu, kind,
+	/* So that a migrating task finds each sort in the same slots. */
+	slot = kind == CPMU_KIND_GENERAL && !firm ? __ffs(empty) : __fls(empty);
+	err = cpmu_lease_take(user->slot(cpu, slot), cpu, kind, firm,
 			      pool->shape.width, user->overflow);
 	if (!err)
 		user->attach(cpu, slot);
@@ -100,91 +120,169 @@ static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind)
 static struct cpmu_capacity assess(struct cpmu_pool *pool, int cpu,
 				   const struct cpmu_pool_request *request)
 {
-	unsigned int all = pool->shape.counters, counters;
+	unsigned int all = pool->shape.counters, free, starved, held;
+	struct cpmu_capacity capacity;
 	struct cpmu_footprint others;
 
 	if (cpmu_lender_survey(&pool->lender, cpu, user->overflow, &others))
 		return (struct cpmu_capacity){};
 
-	counters = cpmu_capacity_of(all - min(all, others.counters),
-				    request->max_counters);
-	if (!request->fresh)
-		counters = max(counters, cpmu_pool_held(cpu));
-	return (struct cpmu_capacity){
-		.counters = counters,
-		.cycles = pool->shape.cycles && !pool->no_cycle_counter &&
-			  !others.cycles,
-	};
+	WRITE_ONCE(pool->others, others.counters);
+	starved = cpmu_pool_starved(cpu);
+	free = all - min(all, others.counters + starved);
+	capacity = cpmu_capacity_of(free, request->max_counters, request->room);
+
+	held = programmable(cpu, taken(cpu) & ~matching(cpu, is_starved));
+	if (!request->fresh && min(held, free) > capacity.counters) {
+		capacity.counters = min(held, free);
+		capacity.share = capacity.counters;
+	}
+	capacity.cycles = pool->shape.cycles && !pool->no_cycle_counter &&
+			  !others.cycles;
+	return capacity;
 }
 
-static unsigned int well_placed(int cpu, enum cpmu_kind kind)
+/* The leases of one sort that can serve. */
+static u32 sound(int cpu, enum cpmu_kind kind, bool firm)
 {
-	return hweight32(of_kind(cpu, matching(cpu, cpmu_lease_well_placed),
-				 kind));
+	u32 slots = matching(cpu, cpmu_lease_well_placed) &
+		    ~matching(cpu, is_starved);
+
+	slots &= firm ? matching(cpu, is_firm) : ~matching(cpu, is_firm);
+	return of_kind(cpu, slots, kind);
 }
 
-/* Returns false if the kernel's driver had less to give than we reckoned. */
-static bool take_missing(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind,
-			 const struct cpmu_by_kind *wanted)
+static unsigned int wanted_of(const struct cpmu_leases *wanted,
+			      enum cpmu_kind kind, bool firm)
 {
-	unsigned int have = well_placed(cpu, kind);
+	return firm ? wanted->firm.of[kind] :
+		      wanted->all.of[kind] - wanted->firm.of[kind];
+}
+
+static bool take_sort(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind,
+		      bool firm, unsigned int wanted)
+{
+	unsigned int have = hweight32(sound(cpu, kind, firm));
 
 	/* A new lease makes the kernel place all again, by their selectors. */
-	if (have < wanted->of[kind] && user->attached(cpu))
+	if (have < wanted && user->attached(cpu))
 		user->idle_spares(cpu);
-	for (; have < wanted->of[kind]; have++)
-		if (take(pool, cpu, kind))
+	for (; have < wanted; have++)
+		if (take(pool, cpu, kind, firm))
 			return false;
 	return true;
 }
 
-static void give_back_excess(int cpu, const struct cpmu_by_kind *wanted)
+/* Returns false if the kernel's driver had less to give than we reckoned. */
+static bool take_missing(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind,
+			 const struct cpmu_leases *wanted)
 {
-	u32 good = matching(cpu, cpmu_lease_well_placed);
-	int kind;
+	return take_sort(pool, cpu, kind, true,
+			 wanted_of(wanted, kind, true)) &&
+	       take_sort(pool, cpu, kind, false,
+			 wanted_of(wanted, kind, false));
+}
 
-	for (kind = 0; kind < CPMU_NR_KINDS; kind++) {
-		u32 slots = of_kind(cpu, good, kind);
+static void give_back_excess(int cpu, enum cpmu_kind kind,
+			     const struct cpmu_leases *wanted)
+{
+	int firm;
 
-		if (hweight32(slots) > wanted->of[kind])
-			give_back(cpu, slots,
-				  hweight32(slots) - wanted->of[kind]);
+	for (firm = false; firm <= true; firm++) {
+		unsigned int keep = wanted_of(wanted, kind, firm);
+		u32 slots = sound(cpu, kind, firm);
+
+		if (hweight32(slots) > keep)
+			give_back(cpu, slots, hweight32(slots) - keep);
 	}
 }
 
-bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
-		    const struct cpmu_pool_request *request,
-		    struct cpmu_capacity *capacity)
+/*
+ * We hold on to a starved general counter, or the kernel's driver would lend us
+ * the same one again. There is no other cycle counter to hope for.
+ */
+static void give_back_useless(struct cpmu_pool *pool, int cpu)
 {
-	struct cpmu_capacity best;
-	struct cpmu_by_kind wanted;
+	u32 starved = of_kind(cpu, matching(cpu, is_starved), CPMU_KIND_CYCLES);
+
+	if (starved)
+		pool->no_cycle_counter = true;
+	give_back_all(cpu, starved | (taken(cpu) & ~user->attached(cpu)) |
+				   matching(cpu, cpmu_lease_lost));
+}
+
+/* Whether we would hold more if nobody else used the counters. */
+static bool could_use_more(const struct cpmu_pool *pool, int cpu,
+			   const struct cpmu_pool_request *request, bool cycles)
+{
+	struct cpmu_capacity best = cpmu_capacity_of(pool->shape.counters,
+						     request->max_counters, 0);
+	struct cpmu_leases wanted;
+
+	best.cycles = cycles;
+	wanted = cpmu_leases_for(&request->demand, &best);
+	return cpmu_programmable(&wanted.all) > cpmu_pool_held(cpu);
+}
+
+/* When one sort of lease replaces the other, its owner can then move with no gap. */
+static bool can_take_first(const struct cpmu_pool *pool, int cpu,
+			   const struct cpmu_leases *wanted)
+{
+	unsigned int held = programmable(cpu, taken(cpu));
+
+	return held + pool->others < pool->shape.counters &&
+	       hweight32(of_kind(cpu, taken(cpu), CPMU_KIND_GENERAL)) <=
+		       wanted->all.of[CPMU_KIND_GENERAL];
+}
+
+static void fill_once(struct cpmu_pool *pool, int cpu,
+		      const struct cpmu_pool_request *request,
+		      struct cpmu_capacity *capacity)
+{
+	struct cpmu_leases wanted;
 	u32 misplaced;
 
-	give_back_all(cpu, (taken(cpu) & ~user->attached(cpu)) |
-				   matching(cpu, cpmu_lease_lost));
-	if (request->fresh)
-		pool->no_cycle_counter = false;
-
 	*capacity = assess(pool, cpu, request);
-	wanted = cpmu_leases_for(&request->demand, capacity, request->eager);
+	wanted = cpmu_leases_for(&request->demand, capacity);
+
+	give_back_excess(cpu, CPMU_KIND_CYCLES, &wanted);
 	if (!take_missing(pool, cpu, CPMU_KIND_CYCLES, &wanted)) {
 		pool->no_cycle_counter = true;
 		capacity->cycles = false;
-		wanted = cpmu_leases_for(&request->demand, capacity,
-					 request->eager);
+		wanted = cpmu_leases_for(&request->demand, capacity);
 	}
 
 	/* A misplaced lease goes last, so that its owner can move with no gap. */
-	give_back_excess(cpu, &wanted);
+	give_back_excess(cpu, CPMU_KIND_PAIR, &wanted);
+	if (!can_take_first(pool, cpu, &wanted))
+		give_back_excess(cpu, CPMU_KIND_GENERAL, &wanted);
 	misplaced = taken(cpu) & ~matching(cpu, cpmu_lease_well_placed);
 	if (!take_missing(pool, cpu, CPMU_KIND_PAIR, &wanted) ||
 	    !take_missing(pool, cpu, CPMU_KIND_GENERAL, &wanted))
 		capacity->counters = programmable(cpu, taken(cpu) & ~misplaced);
 	give_back_all(cpu, misplaced);
+	give_back_excess(cpu, CPMU_KIND_GENERAL, &wanted);
 
-	best = *capacity;
-	best.counters = cpmu_capacity_of(pool->shape.counters,
-					 request->max_counters);
-	wanted = cpmu_leases_for(&request->demand, &best, false);
-	return cpmu_programmable(&wanted) > cpmu_pool_held(cpu);
+	/* With no pinned event left, a starved lease must give way like any other. */
+	if (!cpmu_programmable(&wanted.firm))
+		give_back_all(cpu, matching(cpu, is_starved) &
+					   matching(cpu, is_firm));
+}
+
+/* A new lease may turn out to be starved, and then we need another. */
+bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
+		    const struct cpmu_pool_request *request,
+		    struct cpmu_capacity *capacity)
+{
+	u32 starved;
+
+	if (request->fresh)
+		pool->no_cycle_counter = false;
+	do {
+		give_back_useless(pool, cpu);
+		starved = matching(cpu, is_starved);
+		fill_once(pool, cpu, request, capacity);
+	} while (hweight32(matching(cpu, is_starved)) > hweight32(starved));
+
+	return could_use_more(pool, cpu, request, capacity->cycles);
 }

@@ -14,7 +14,7 @@
 struct cpmu_lease_user {
 	struct cpmu_lease *(*slot)(int cpu, unsigned int slot);
 	u32 (*attached)(int cpu);
-	void (*attach)(int cpu, unsigned int slot);
+	void (*attach)(int cpu, unsigned int slot); /* and tries it */
 	/* Detaches @count of @slots, the unused ones first, and returns which. */
 	u32 (*detach)(int cpu, u32 slots, unsigned int count);
 	/* Leaves the leases that no event is on counting nothing. */
@@ -25,7 +25,7 @@ struct cpmu_lease_user {
 struct cpmu_pool_request {
 	struct cpmu_demand demand;
 	unsigned int max_counters;
-	bool eager; /* take all that we may, for events yet to be opened */
+	unsigned int room; /* what a task's events of the kernel's driver need */
 	bool fresh; /* the leases that we hold were for events now closed */
 };
 
@@ -33,6 +33,7 @@ struct cpmu_pool_request {
 struct cpmu_pool {
 	struct cpmu_shape shape;
 	struct cpmu_lender lender;
+	unsigned int others; /* counters under pinned per-CPU events */
 	bool no_cycle_counter; /* the kernel's driver keeps it to itself */
 };
 
@@ -46,7 +47,9 @@ bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
 
 void cpmu_pool_clear(int cpu);
 
-/* The programmable counters that we hold. Without the lock it is a snapshot. */
+/* The programmable counters that we hold. Without the lock these are snapshots. */
 unsigned int cpmu_pool_held(int cpu);
+unsigned int cpmu_pool_firm(int cpu);
+unsigned int cpmu_pool_starved(int cpu);
 
 #endif /* CPMU_POOL_H */

@@ -74,7 +74,9 @@ static struct siblings gather(struct cpmu_event *leader)
 {
 	struct cpmu_event *first = leader, *last_carried = leader, *ev;
 	struct perf_event *event = leader->event, *sibling;
-	struct siblings siblings = {};
+	struct siblings siblings = {
+		.software = cpmu_has_software_leader(event),
+	};
 
 	clear_lists(leader);
 	start_group(leader);
@@ -158,7 +160,8 @@ static void resume_place(struct cpmu_cpu *cpu, struct cpmu_event *first,
 		group->known = false;
 
 	if (!group->known)
-		end = time + cpmu_slice_first(&cpu->sched.random);
+		end = time +
+		      cpmu_slice_first(&cpu->sched.random, cpu->least_slice);
 	else if (end)
 		end += away;
 	for (member = group->members; member; member = member->next)
@@ -180,8 +183,10 @@ static int schedule_group(struct cpmu_cpu *cpu, struct cpmu_event *first,
 	group->cpu_wide = cpmu_is_cpu_wide(first->clock);
 
 	/* A sibling cannot wait for its lease, and a pinned group fails for good. */
-	group->patient = group->role == CPMU_ROLE_FIXED && !has_software &&
-			 group->members->next &&
+	group->pinned = cpmu_is_pinned(first->event);
+	group->patient = group->role == CPMU_ROLE_FIXED &&
+			 (has_software ? group->pinned :
+					 !!group->members->next) &&
 			 cpmu_demand_is_pending(smp_processor_id());
 	resume_place(cpu, first, time);
 	err = cpmu_sched_add(&cpu->sched, group);
@@ -295,7 +300,8 @@ int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 
 	cpmu_unsettle(ev);
 	forbid_context_swap(ev);
-	if (event->group_leader == event && !cpmu_is_companion(event))
+	if ((event->group_leader == event && !cpmu_is_companion(event)) ||
+	    cpmu_has_software_leader(event))
 		err = schedule_groups(cpu, ev, time);
 
 	if (!err) {

@@ -6,6 +6,7 @@
 #include "../engine/sample.h"
 #include "../kernel/context.h"
 #include "../lease/demand.h"
+#include "admit.h"
 #include "debugfs.h"
 #include "groups.h"
 #include "open.h"
@@ -106,33 +107,6 @@ static void describe(struct cpmu_event *ev)
 	}
 }
 
-/* Only a leader may wait for counters: a sibling holds its context's mutex. */
-static int admit(struct cpmu_event *ev)
-{
-	struct perf_event *event = ev->event;
-	struct cpmu_by_kind group;
-	int err = cpmu_count_group(ev, &group);
-
-	if (err)
-		return err;
-	ev->need.kind = ev->member.kind;
-	if (event->group_leader != event) {
-		err = cpmu_demand_admit(&ev->need, event->cpu, &group);
-	} else {
-		if (event->hw.target)
-			err = cpmu_lender_prepare_task(event->hw.target);
-		if (!err)
-			err = cpmu_demand_admit_leader(&ev->need, event->cpu,
-						       &group);
-	}
-	if (err == -EBUSY)
-		return cpmu_refuse(err, "others hold all the counters");
-	if (err == -EINVAL)
-		return cpmu_refuse(err, "the group needs too many counters");
-	ev->admitted = !err;
-	return err;
-}
-
 /* An inherited event relies on its parent's checks: failing it would fail fork(). */
 int cpmu_event_init(struct perf_event *event)
 {
@@ -150,6 +124,7 @@ int cpmu_event_init(struct perf_event *event)
 	if (!ev)
 		return -ENOMEM;
 	refcount_set(&ev->users, 1);
+	cpmu_init_state(ev);
 	ev->event = event;
 	ev->clock = event;
 	ev->count = cpmu_is_carried(event) ? &ev->unreported : &event->count;
@@ -161,7 +136,7 @@ int cpmu_event_init(struct perf_event *event)
 		describe(ev);
 		ev->first = hold_event(cpmu_find_first(event));
 		if (!event->parent)
-			err = admit(ev);
+			err = cpmu_admit_event(ev);
 	}
 	if (err) {
 		event->pmu_private = NULL;

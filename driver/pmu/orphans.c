@@ -104,15 +104,37 @@ void cpmu_orphans_opened(void)
 	mutex_unlock(&orphans_mutex);
 }
 
+static void watch_if_used(struct perf_event_context *ctx,
+			  const struct perf_event *closing)
+{
+	if (!has_orphans(ctx, closing))
+		return;
+	watch(ctx);
+	queue_delayed_work(system_long_wq, &recheck_work, RECHECK_JIFFIES);
+}
+
+/* On 6.1, an open that the core refuses may have made its task a context of ours. */
+static void watch_after_refusal(struct perf_event *event)
+{
+	struct perf_event_context *ctx;
+
+	if (!CPMU_CAP_SHARED_CONTEXT || !event->hw.target)
+		return;
+	ctx = cpmu_task_context_get(event->hw.target);
+	if (!ctx)
+		return;
+	watch_if_used(ctx, event);
+	cpmu_context_put(ctx);
+}
+
 void cpmu_orphans_closed(struct perf_event *event)
 {
 	mutex_lock(&orphans_mutex);
 	our_pmu = event->pmu;
-	if (has_orphans(cpmu_context_of(event), event)) {
-		watch(cpmu_context_of(event));
-		queue_delayed_work(system_long_wq, &recheck_work,
-				   RECHECK_JIFFIES);
-	}
+	if (cpmu_context_of(event))
+		watch_if_used(cpmu_context_of(event), event);
+	else
+		watch_after_refusal(event);
 	if (!--nr_open)
 		review(event);
 	mutex_unlock(&orphans_mutex);

@@ -241,7 +241,7 @@ static void cpmu_stop(struct perf_event *event, int flags)
 
 	cpmu_cpu_enter(cpu);
 	if (ev->counter) {
-		cpmu_counter_verify(cpu, ev);
+		cpmu_group_verify(cpu, ev->member.group);
 		cpmu_counter_update(cpu, ev);
 		cpmu_counter_keep_time(ev, cpmu_time_at(ev, local_clock()));
 	}

@@ -49,11 +49,16 @@ static int check_leader(const struct perf_event *event)
 {
 	const struct perf_event *leader = event->group_leader;
 
-	if (leader->pmu != event->pmu)
+	if (cpmu_has_software_leader(event)) {
+		if (event->attr.config1)
+			return cpmu_refuse(-EINVAL,
+					   "config1 under a software leader");
+	} else if (leader->pmu != event->pmu) {
 		return cpmu_refuse(-EINVAL, "the leader is another PMU's");
-	if (leader->attr.config1)
+	} else if (leader->attr.config1) {
 		return cpmu_refuse(-EINVAL,
 				   "a companion or a carried event cannot lead");
+	}
 
 	/* The core refuses this too, but only after making the task a context. */
 	if (leader != event && cpmu_task_of(leader) != event->hw.target)
@@ -110,14 +115,15 @@ int cpmu_count_group(struct cpmu_event *ev, struct cpmu_by_kind *group)
 
 	*group = (struct cpmu_by_kind){};
 	cpmu_by_kind_add(group, ev->member.kind);
-	if (!ev->first)
+	if (ev->first)
+		cpmu_by_kind_add(group, ev->first->member.kind);
+	else if (!cpmu_has_software_leader(ev->event))
 		return 0;
 
-	cpmu_by_kind_add(group, ev->first->member.kind);
 	for_each_sibling_event(sibling, leader) {
 		if (is_software_event(sibling))
 			continue;
-		if (sibling->pmu != leader->pmu)
+		if (sibling->pmu != ev->event->pmu)
 			return cpmu_refuse(-EINVAL,
 					   "the group has another PMU's event");
 		if (to_cpmu_event(sibling)->first == ev->first)

@@ -9,6 +9,7 @@ void cpmu_try_to_settle(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 	struct cpmu_event *ev;
 
 	if (leader->samples || !cpmu_follows_task(leader->event) ||
+	    cpmu_has_software_leader(leader->event) ||
 	    cpmu_nr_siblings(leader->event) != leader->nr_carried)
 		return;
 	cpmu_for_each_in_set(ev, leader)

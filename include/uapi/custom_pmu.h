@@ -11,9 +11,17 @@
  *   caps/num_counters   programmable counters in a CPU, whoever holds them
  *   caps/branches       what "branches" counts: "all", "taken" or "none"
  *   caps/carries        "1" if it has CUSTOM_PMU_CARRIED
+ *   caps/virtual        "1" if a hypervisor provides the counters. Its filter may
+ *                       keep an event at zero.
  *   leases              a line for each online CPU: "CPU HELD CAPACITY", the
  *                       programmable counters that we hold there now, and the
- *                       most that we could have when we last asked for all
+ *                       most that we could have when we last looked
+ *   holders             likewise "CPU OTHERS PINNED DISPLACED STARVED": the counters
+ *                       under pinned per-CPU events of the kernel's PMU, and under
+ *                       pinned events of ours; the most leases that have given way
+ *                       at once since we took the first; and those that a host starves
+ *   tick_cost           likewise "CPU NANOSECONDS": what a rotation takes there. It
+ *                       is a guess until events have rotated, and at first 0.
  *
  * perf_event_open() fails with
  *
@@ -44,7 +52,7 @@
  * Any other value makes a companion: a group member that takes no counter, and
  * reports on the slices in which its subject was on a counter. Its subject is
  * the last counting event that joined the group before it. Its config is 0, and
- * it does not sample.
+ * it does not sample. The group's leader must be one of ours.
  *
  * Companions only rise, and add up over inherited threads, CPUs and intervals
  * as counts do. With

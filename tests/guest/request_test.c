@@ -134,11 +134,14 @@ TEST(a_bpf_program_on_the_overflow_is_refused)
 	check_eq(errno, EINVAL);
 }
 
-TEST(a_software_leader_is_refused)
+TEST(a_software_leader_has_no_companions)
 {
+	struct perf_event_attr companion = raw_attr(OURS, 0);
 	int leader = open_self(SOFTWARE, "task-clock");
 
-	check_eq(answer(instructions(), leader), -EINVAL);
+	companion.config1 = CUSTOM_PMU_COMPANION_SLICES;
+	check(try_open(instructions(), 0, -1, leader) >= 0);
+	check_eq(answer(companion, leader), -EINVAL);
 }
 
 TEST(a_leader_on_the_kernels_pmu_is_refused)

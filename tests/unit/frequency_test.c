@@ -82,7 +82,7 @@ static u64 run(struct model *model, u64 time, double events_per_ns)
 
 	while (model->all < end) {
 		u64 length = cpmu_slice_length(&model->random,
-					       model->age + model->all);
+					       model->age + model->all, 0);
 
 		if (model->group->group.on)
 			run_slice(model, length, events_per_ns);

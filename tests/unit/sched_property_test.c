@@ -31,6 +31,7 @@ static void make_at_random(struct fixture *fixture, u64 seed)
 		char members[MAX_MEMBERS] = {};
 		u32 size = below(2) ? 1 : 1 + below(5);
 		enum cpmu_role role = CPMU_ROLE_ROTATING;
+		struct cpmu_group *group;
 
 		for (u32 i = 0; i < size; i++)
 			members[i] = random_letter();
@@ -38,8 +39,11 @@ static void make_at_random(struct fixture *fixture, u64 seed)
 			role = CPMU_ROLE_FIXED;
 		else if (size == 1 && !below(4))
 			role = CPMU_ROLE_FAVOURED;
-		make(fixture, members, role)->group.cpu_wide = !below(4);
+		group = &make(fixture, members, role)->group;
+		group->cpu_wide = !below(4);
+		group->pinned = role == CPMU_ROLE_FIXED && below(2);
 	}
+	fixture->sched.firm = below(64);
 }
 
 static bool fits(const struct cpmu_sched *sched, const struct cpmu_group *group,

@@ -42,6 +42,22 @@ static void nothing_rotates_while_everything_fits(void **state)
 	assert_true(cpmu_sched_rotates(sched));
 }
 
+static void a_pinned_group_takes_the_firm_counter(void **state)
+{
+	for (unsigned int firm = 0; firm < 3; firm++) {
+		struct test_group *pinned;
+
+		set_up(fixture, "ggg", 1);
+		sched->firm = 1U << firm;
+		add_singles(2);
+		pinned = make(fixture, "g", FIXED);
+		pinned->group.pinned = true;
+		assert_int_equal(enter(fixture, pinned), 0);
+		assert_int_equal(pinned->group.members->counter, firm);
+		assert_int_equal(hand(), 0x7);
+	}
+}
+
 static void equal_groups_get_equal_shares(void **state)
 {
 	for (unsigned int count = 6; count <= 24; count++) {
@@ -394,6 +410,7 @@ int main(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(nothing_rotates_while_everything_fits),
+		cmocka_unit_test(a_pinned_group_takes_the_firm_counter),
 		cmocka_unit_test(equal_groups_get_equal_shares),
 		cmocka_unit_test(two_hands_mostly_alternate_but_are_shuffled),
 		cmocka_unit_test(the_seed_decides_the_order),

@@ -18,7 +18,7 @@ static u64 mean_length(u64 age)
 	u64 sum = 0;
 
 	for (int i = 0; i < DRAWS; i++)
-		sum += cpmu_slice_length(&dice, age);
+		sum += cpmu_slice_length(&dice, age, 0);
 	return sum / DRAWS;
 }
 
@@ -28,7 +28,7 @@ static void lengths_vary_evenly_around_their_mean(void **state)
 	unsigned int tenths[20] = {};
 
 	for (int i = 0; i < DRAWS; i++) {
-		u64 length = cpmu_slice_length(&dice, 0);
+		u64 length = cpmu_slice_length(&dice, 0, 0);
 
 		assert_in_range(length, mean * 6 / 10, mean * 14 / 10 - 1);
 		assert_true(cpmu_slice_slack(length) < length / 2);
@@ -53,12 +53,44 @@ static void a_new_event_starts_anywhere_in_a_slice(void **state)
 	u64 mean = mean_length(0), sum = 0;
 
 	for (int i = 0; i < DRAWS; i++) {
-		u32 left = cpmu_slice_first(&dice);
+		u32 left = cpmu_slice_first(&dice, 0);
 
 		assert_in_range(left, 1, mean * 3 / 2);
 		sum += left;
 	}
 	assert_in_range(sum / DRAWS, mean * 45 / 100, mean * 55 / 100);
+}
+
+static void dear_ticks_stay_within_their_budget(void **state)
+{
+	u32 least = cpmu_slice_least_mean(250 * US, 4);
+	u64 lengths = 0, firsts = 0;
+
+	for (int i = 0; i < DRAWS; i++) {
+		lengths += cpmu_slice_length(&dice, i % 2 * SECOND, least);
+		firsts += cpmu_slice_first(&dice, least);
+	}
+	assert_in_range(1000ULL * DRAWS * 250 * US / lengths, 39, 40);
+	assert_in_range(firsts, lengths * 45 / 100, lengths * 55 / 100);
+
+	assert_int_equal(cpmu_slice_least_mean(250 * US, 0), 0);
+	assert_in_range(cpmu_slice_least_mean(~0U, 1), SECOND / 100,
+			SECOND / 10);
+}
+
+static void one_slow_tick_does_not_set_the_cost(void **state)
+{
+	u32 cost = cpmu_tick_cost(0, 3 * US);
+
+	assert_int_equal(cost, 3 * US);
+	assert_in_range(cpmu_tick_cost(cost, SECOND), cost, 2 * cost);
+	assert_in_range(cpmu_tick_cost(0, SECOND), 1, 1000 * US);
+	for (int i = 0; i < 20; i++)
+		cost = cpmu_tick_cost(cost, 250 * US);
+	assert_in_range(cost, 240 * US, 250 * US);
+	for (int i = 0; i < 100; i++)
+		cost = cpmu_tick_cost(cost, ~0ULL);
+	assert_in_range(cost, SECOND / 100, SECOND / 10);
 }
 
 int main(void)
@@ -67,6 +99,8 @@ int main(void)
 		cmocka_unit_test(lengths_vary_evenly_around_their_mean),
 		cmocka_unit_test(slices_grow_with_age_up_to_a_limit),
 		cmocka_unit_test(a_new_event_starts_anywhere_in_a_slice),
+		cmocka_unit_test(dear_ticks_stay_within_their_budget),
+		cmocka_unit_test(one_slow_tick_does_not_set_the_cost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

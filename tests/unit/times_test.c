@@ -25,6 +25,16 @@ static void never_off_is_all_the_time(void **state)
 	}
 }
 
+static void time_that_is_skipped_is_not_running(void **state)
+{
+	struct cpmu_times times = {};
+
+	cpmu_times_go_on(&times, 100);
+	cpmu_times_skip(&times, 300);
+	cpmu_times_advance(&times, 1000);
+	assert_int_equal(cpmu_times_running(&times, 1000), 600);
+}
+
 static void a_turn_may_begin_after_the_cores_reading(void **state)
 {
 	struct cpmu_times times = {};
@@ -94,6 +104,7 @@ int main(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(never_off_is_all_the_time),
+		cmocka_unit_test(time_that_is_skipped_is_not_running),
 		cmocka_unit_test(a_turn_may_begin_after_the_cores_reading),
 		cmocka_unit_test(a_turn_may_end_after_the_cores_reading),
 		cmocka_unit_test(running_follows_the_truth),

@@ -54,6 +54,11 @@ static const char *amd_model(void)
 	return cpmu_amd_generation_name(generation());
 }
 
+static bool amd_is_virtual(void)
+{
+	return boot_cpu_has(X86_FEATURE_HYPERVISOR);
+}
+
 static enum cpmu_branches amd_branches(void)
 {
 	return CPMU_BRANCHES_ALL;
@@ -97,7 +102,8 @@ static u64 amd_lease_config1(unsigned int width)
 	return 0;
 }
 
-static struct cpmu_footprint amd_footprint(const struct perf_event *event)
+static struct cpmu_footprint amd_footprint(const struct perf_event *event,
+					   int cpu)
 {
 	bool pair = boot_cpu_has(X86_FEATURE_PERFCTR_CORE) &&
 		    cpmu_amd_kind(READ_ONCE(event->hw.config)) ==
@@ -133,6 +139,7 @@ const struct cpmu_backend cpmu_backend = {
 	.probe_cpu = amd_probe_cpu,
 	.probe = amd_probe,
 	.model = amd_model,
+	.is_virtual = amd_is_virtual,
 	.branches = amd_branches,
 	.walk_aliases = amd_walk_aliases,
 	.show_config = amd_show_config,

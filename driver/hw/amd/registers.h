@@ -3,6 +3,7 @@
 #ifndef CPMU_AMD_REGISTERS_H
 #define CPMU_AMD_REGISTERS_H
 
+#include <asm/cpufeature.h>
 #include <linux/preempt.h>
 
 #include "../backend.h"
@@ -20,6 +21,9 @@
 
 /* With PerfCtrExtCore, which pairs need, CTL and CTR registers alternate. */
 #define CPMU_AMD_NEXT_COUNTER 2
+
+/* The kernel's driver loads no less, as some CPUs then miss the overflow. */
+#define CPMU_HW_LEAST_DISTANCE 2
 
 static __always_inline u64 cpmu_hw_mask(u64 mask)
 {
@@ -89,6 +93,40 @@ static inline void cpmu_hw_stop(struct perf_event *lease,
 	lease->pmu->stop(lease, PERF_EF_UPDATE);
 }
 
+static inline void cpmu_hw_start(struct perf_event *lease)
+{
+	lease->pmu->start(lease, PERF_EF_RELOAD);
+}
+
+/* KVM keeps its own event if only the enable bit changes. */
+static inline bool cpmu_hw_halt(struct perf_event *lease,
+				const struct cpmu_setting *parked)
+{
+	u64 ctl = __rdmsr(lease->hw.config_base);
+
+	if (!cpmu_amd_matches(lease, ctl))
+		return false;
+	cpmu_hw_record(lease, parked);
+	native_wrmsrq(lease->hw.config_base, ctl & ~CPMU_AMD_CTL_EN);
+	return true;
+}
+
+static inline bool cpmu_hw_wake(struct perf_event *lease,
+				const struct cpmu_setting *old)
+{
+	u64 ctl = __rdmsr(lease->hw.config_base);
+
+	if ((ctl ^ old->selector) & ~CPMU_AMD_NOT_OURS)
+		return false;
+	cpmu_hw_record(lease, old);
+
+	/* Without a global enable, the end of the kernel's pause sets the bit. */
+	if (!*cpmu_pause_count(lease) ||
+	    cpu_feature_enabled(X86_FEATURE_PERFMON_V2))
+		native_wrmsrq(lease->hw.config_base, ctl | CPMU_AMD_CTL_EN);
+	return true;
+}
+
 static inline bool cpmu_hw_select(struct perf_event *lease,
 				  const struct cpmu_setting *old,
 				  const struct cpmu_setting *new)
@@ -103,6 +141,10 @@ static inline bool cpmu_hw_select(struct perf_event *lease,
 		return false;
 
 	cpmu_hw_record(lease, new);
+
+	/* Counts in flight for the old event must not reach the new one. */
+	if (ctl & CPMU_AMD_CTL_EN)
+		native_wrmsrq(lease->hw.config_base, ctl & ~CPMU_AMD_CTL_EN);
 	ctl = (ctl & CPMU_AMD_NOT_OURS) | (new->selector & ~CPMU_AMD_NOT_OURS);
 	native_wrmsrq(lease->hw.config_base, ctl);
 	return true;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The back end for Arm PMUv3. A machine's cores may differ in every respect. */
+#include <asm/hypervisor.h>
+#include <linux/arm-smccc.h>
 #include <linux/bitfield.h>
 #include <linux/percpu.h>
 #include <linux/perf/arm_pmu.h>
@@ -11,6 +13,9 @@
 #define DFR0_PMUVER GENMASK_ULL(11, 8)
 #define PMCR_COUNTERS GENMASK_ULL(15, 11)
 
+#define FIRST_STALL_SLOT 0x3d
+#define LAST_STALL_SLOT 0x3f
+
 /* In config1 of the kernel's driver. It chains two counters if they are short. */
 #define LEASE_LONG BIT_ULL(0)
 
@@ -18,6 +23,11 @@ static DEFINE_PER_CPU(struct cpmu_arm_core, cores);
 
 /* The CPUs that were online at load. It does not change, as sysfs cannot. */
 static struct cpmu_arm_machine machine;
+
+static bool arm_is_virtual(void)
+{
+	return kvm_arm_hyp_service_available(ARM_SMCCC_KVM_FUNC_FEATURES);
+}
 
 static struct cpmu_shape arm_probe_cpu(void)
 {
@@ -70,6 +80,10 @@ static ssize_t arm_show_config(u64 config, char *page)
 
 static int arm_check(u64 config, int cpu)
 {
+	/* KVM counts these if its host can, but never puts them in PMCEID. */
+	if (config >= FIRST_STALL_SLOT && config <= LAST_STALL_SLOT &&
+	    arm_is_virtual())
+		return 0;
 	return cpmu_arm_check(cpu < 0 ? &machine.some :
 					per_cpu_ptr(&cores, cpu),
 			      config);
@@ -102,16 +116,15 @@ static u64 arm_lease_config1(unsigned int width)
 	return width == 64 ? LEASE_LONG : 0;
 }
 
-static struct cpmu_footprint arm_footprint(const struct perf_event *event)
+static struct cpmu_footprint arm_footprint(const struct perf_event *event,
+					   int cpu)
 {
 	int idx = READ_ONCE(event->hw.idx);
 	int counter = cpmu_arm_counter_number(idx);
 	bool chained = event->hw.flags & ARMPMU_EVT_64BIT &&
-		       cpmu_arm_width(per_cpu_ptr(&cores, event->cpu)) < 64;
+		       cpmu_arm_width(per_cpu_ptr(&cores, cpu)) < 64;
 
-	if (idx < 0)
-		return (struct cpmu_footprint){};
-	if (counter >= CPMU_ARM_CYCLE_COUNTER)
+	if (idx >= 0 && counter >= CPMU_ARM_CYCLE_COUNTER)
 		return (struct cpmu_footprint){
 			.cycles = counter == CPMU_ARM_CYCLE_COUNTER,
 		};
@@ -139,6 +152,7 @@ const struct cpmu_backend cpmu_backend = {
 	.probe_cpu = arm_probe_cpu,
 	.probe = arm_probe,
 	.model = arm_model,
+	.is_virtual = arm_is_virtual,
 	.branches = arm_branches,
 	.walk_aliases = arm_walk_aliases,
 	.show_config = arm_show_config,

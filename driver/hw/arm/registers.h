@@ -6,6 +6,7 @@
 #include <asm/barrier.h>
 #include <asm/sysreg.h>
 #include <asm/virt.h>
+#include <linux/preempt.h>
 
 #include "../../../include/uapi/custom_pmu.h"
 #include "../backend.h"
@@ -24,6 +25,8 @@
 
 #define CPMU_ARM_PMICNTR sys_reg(3, 3, 9, 4, 0)
 #define CPMU_ARM_PMICFILTR sys_reg(3, 3, 9, 6, 0)
+
+#define CPMU_HW_LEAST_DISTANCE 1
 
 static __always_inline int cpmu_arm_counter(const struct perf_event *lease)
 {
@@ -163,6 +166,45 @@ static inline void cpmu_hw_stop(struct perf_event *lease,
 {
 	lease->pmu->stop(lease, PERF_EF_UPDATE);
 	cpmu_hw_record(lease, setting);
+}
+
+/*
+ * start() writes the host's EL0 filter. If we have interrupted a guest, KVM must
+ * write its own again, which the kernel's driver asks for when it ends a pause.
+ */
+static inline void cpmu_hw_start(struct perf_event *lease)
+{
+	lease->pmu->start(lease, PERF_EF_RELOAD);
+	if (cpmu_arm_kvm_filters(lease) && in_interrupt() &&
+	    !*cpmu_pause_count(lease))
+		lease->pmu->pmu_enable(lease->pmu);
+}
+
+/* Without VHE, a KVM host sets and clears the enable bits around its guests. */
+static inline bool cpmu_hw_halt(struct perf_event *lease,
+				const struct cpmu_setting *parked)
+{
+	if (!has_vhe() && !cpmu_backend.is_virtual())
+		return false;
+	if (!has_vhe() && lease->attr.exclude_host)
+		return false;
+	cpmu_hw_record(lease, parked);
+	write_sysreg(BIT_ULL(cpmu_arm_counter(lease)), pmcntenclr_el0);
+	isb();
+	return true;
+}
+
+static inline bool cpmu_hw_wake(struct perf_event *lease,
+				const struct cpmu_setting *old)
+{
+	u64 bit = BIT_ULL(cpmu_arm_counter(lease));
+
+	if (read_sysreg(pmcntenset_el0) & bit)
+		return false;
+	cpmu_hw_record(lease, old);
+	write_sysreg(bit, pmcntenset_el0);
+	isb();
+	return true;
 }
 
 static inline bool cpmu_hw_select(struct perf_event *lease,

@@ -119,8 +119,8 @@ static void start_thread(struct machine *machine)
 	}
 	machine->age = 0;
 	machine->life_left = life ? exponential(machine->random, life) : ~0ULL;
-	machine->slice = cpmu_slice_length(&machine->sched.random, 0);
-	machine->slice_left = cpmu_slice_first(&machine->sched.random);
+	machine->slice = cpmu_slice_length(&machine->sched.random, 0, 0);
+	machine->slice_left = cpmu_slice_first(&machine->sched.random, 0);
 }
 
 static void end_slice(struct machine *machine, struct simulated_group *group)
@@ -147,7 +147,7 @@ static void tick(struct machine *machine)
 	}
 	if (cpmu_sched_deal(&machine->sched))
 		machine->slice = cpmu_slice_length(&machine->sched.random,
-						   machine->age);
+						   machine->age, 0);
 	machine->slice_left = machine->slice;
 }
 
