@@ -16,7 +16,9 @@ static long size(long cut, long full)
 
 TEST(calls)
 {
-	stress_calls(size(40000, 1000000));
+	const char *calls = getenv("STRESS_CALLS");
+
+	stress_calls(size(40000, calls ? strtol(calls, NULL, 10) : 1000000));
 }
 
 TEST(reload)
@@ -42,6 +44,11 @@ TEST(watchdog)
 TEST(theft)
 {
 	stress_theft(size(8, 40));
+}
+
+TEST(neighbours)
+{
+	stress_neighbours(size(8, 200));
 }
 
 TEST(allocations)

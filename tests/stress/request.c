@@ -70,7 +70,7 @@ static void choose_event(struct perf_event_attr *attr, bool member)
 	} else if (one_in(member ? 3 : 64)) {
 		attr->config1 = CUSTOM_PMU_CARRIED |
 				(one_in(2) ? CUSTOM_PMU_NEW_GROUP : 0);
-	} else if (one_in(member ? 12 : 40)) {
+	} else if (one_in(12)) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = pick(software_configs);
 	} else if (one_in(20)) {

@@ -213,3 +213,76 @@ void stress_theft(int rounds)
 	check(thefts > 0);
 	end_scenario();
 }
+
+/* As KVM does for a guest: pinned events of a task that runs and sleeps. */
+static __noreturn void act_as_guest(int cpu, int count)
+{
+	struct perf_event_attr attr = raw_attr(STOCK, EVENT_SILENT);
+	int fds[MAX_COUNTERS];
+
+	pin(cpu);
+	attr.pinned = 1;
+	attr.disabled = 0;
+	for (int i = 0; i < count; i++)
+		fds[i] = event_open(attr, 0, -1, -1);
+	for (int i = 0; i < 10; i++) {
+		spin(up_to_bits(21) + 1);
+		usleep(up_to_bits(12));
+	}
+	for (int i = 0; i < count; i++) {
+		struct reading reading = {};
+
+		must(read(fds[i], &reading, sizeof(reading)));
+		check_eq(reading.count, 0);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static long displacements;
+
+/* By the "holders" file */
+static bool was_displaced(int cpu)
+{
+	const char *line = read_text(CUSTOM_PMU_SYSFS "/holders");
+	char *field;
+
+	while (cpu--)
+		line = strchr(line, '\n') + 1;
+	field = (char *)line;
+	for (int skipped = 0; skipped < 3; skipped++)
+		strtol(field, &field, 10);
+	return strtol(field, NULL, 10) > 0;
+}
+
+/* Beside the guest, system-wide events make the core rotate our leases. */
+static int crowd_a_cpu(void)
+{
+	struct perf_event_attr attr = raw_attr(STOCK, EVENT_SILENT);
+	int cpu = below(nr_cpus()), count = below(MAX_COUNTERS);
+	int guests = 1 + below(MAX_COUNTERS), fds[MAX_COUNTERS];
+	pid_t guest;
+
+	attr.disabled = 0;
+	for (int i = 0; i < count; i++)
+		fds[i] = event_open(attr, -1, cpu, -1);
+	guest = (pid_t)must(fork());
+	if (!guest)
+		act_as_guest(cpu, guests);
+	reap(guest);
+	displacements += was_displaced(cpu);
+
+	for (int i = 0; i < count; i++) {
+		check_eq(event_read(fds[i]).count, 0);
+		close(fds[i]);
+	}
+	return cpu;
+}
+
+void stress_neighbours(int rounds)
+{
+	begin_scenario();
+	disturb_counting(crowd_a_cpu, rounds);
+	note("our leases had given way in %ld rounds", displacements);
+	check(displacements > 0);
+	end_scenario();
+}

@@ -20,6 +20,7 @@ void stress_hotplug(int rounds);
 void stress_suspend(int rounds);
 void stress_watchdog(int rounds);
 void stress_theft(int rounds);
+void stress_neighbours(int rounds);
 void stress_allocations(void);
 void check_no_leaks(void);
 
