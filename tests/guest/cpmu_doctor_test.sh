@@ -26,13 +26,63 @@ unload() {
 	at_end "insmod $MODULE"
 }
 
+need_real_counters() {
+	[ "$KVM" != guest ] || skip "the emulator's calls miss KVM's counters"
+}
+
 test_sound_machine() {
 	diagnose 0
 	check_json 'all(.instructions, .branches, .cycles, .agreement, .rotation,
-			.samples, .module, .counters; .status == "ok") and
+			.samples, .module, .counters, .["each-counter"], .leaks, .tick;
+			.status == "ok") and
 		.instructions.text == "counted 1000000 in a loop of 1000000" and
 		.dkms.status == "advice" and
 		(.hypervisor.text | test("virtual machine"))'
+}
+
+test_every_counter_is_tried() {
+	local all counter
+
+	need_real_counters
+	on_arm || tweak "$SYSCTL/nmi_watchdog" 0
+	read -r all <"$PMU/caps/num_counters"
+	for counter in 1 $((all - 1)); do
+		diagnose 1 env LD_PRELOAD=libmeddler.so MEDDLE_COUNTER="$counter"
+		check_json '.["each-counter"] | .status == "problem" and
+			(.text | startswith("'"$((all - 1)) of $all"' counters"))'
+	done
+}
+
+test_counts_that_leak_into_another_event() {
+	local silent=0xcb
+
+	need_real_counters
+	! on_arm || silent=0
+	diagnose 1 env LD_PRELOAD=libmeddler.so MEDDLE_EVENT=$silent
+	check_json '.leaks.status == "problem" and .instructions.status == "ok"'
+}
+
+test_tick_is_the_drivers_own_figure() {
+	local cost
+
+	diagnose 0
+	read -r _ cost <"$PMU/tick_cost"
+	check_json '.tick.text | capture("takes (?<us>[0-9.]+) us: (?<share>[0-9.]+)%.* (?<ms>[0-9.]+) ms") |
+		map_values(tonumber) | . as $tick | (.us | near('"$cost"' / 1000; 0.05)) and
+		(.share | near($tick.us / $tick.ms / 10; 0.1))'
+}
+
+# AMD counts each as a branch: here some 25 in a loop of 20,000.
+test_interrupts_are_not_taken_for_branches() {
+	! on_arm || skip "Arm counts no interrupt as a branch"
+	diagnose 0 perf record -q -o /dev/null -e cpu-clock -c 30000 --
+	check_json '.branches.status == "ok"'
+}
+
+test_one_counter_is_enough() {
+	set_parameter max_counters 1
+	diagnose 0
+	check_json 'all(.branches, .rotation, .leaks, .["each-counter"]; .status == "ok")'
 }
 
 test_counters_that_never_count() {

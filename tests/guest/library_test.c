@@ -140,6 +140,25 @@ static void close_descriptors(void *unused)
 	closefrom(STDERR_FILENO + 1);
 }
 
+static void do_nothing(void *unused)
+{
+}
+
+/* The emulated AMD machine calls itself virtual. */
+TEST(a_measured_zero_has_a_note_only_in_a_virtual_machine)
+{
+	struct cpmu_set *set = cpmu_measure(ON_ARM ? "r0:u,instructions:u" :
+						     "r2cb:u,instructions:u",
+					    do_nothing, NULL, 3, &error);
+
+	ok(set);
+	check_eq(cpmu_get(set, 0)->status, CPMU_EXACT);
+	check_eq(!!cpmu_get(set, 0)->note, !ON_ARM);
+	/* Its count is 0 too, but only after the overhead has come off. */
+	check(!cpmu_get(set, 1)->note);
+	cpmu_close(set);
+}
+
 TEST(failed_read_is_an_error)
 {
 	struct cpmu_set *set = open_set("instructions");

@@ -73,13 +73,33 @@ test_perf_shows_an_event_of_one_kind_as_partial() {
 
 test_time_on_the_other_kind_is_not_scaled_as_rotation() {
 	stat_migrant -e br_retired:u
-	check_json '.events[0] | (.count == null or (.count | near(3e6; 0.05))) and
-		("\(.reason) \(.note)" | test("lack"))'
+	check_json '.events[0] | .count == null and (.raw | near(3e6; 0.05)) and
+		(.reason | startswith("CPU '"$LITTLE"' lacks the event"))'
+	stat_migrant -e '{instructions,br_retired}:u'
+	check_json '.events[0] | .count == null and (.reason | test("another event"))'
 }
 
 test_nor_is_it_when_the_event_rotates_too() {
 	cpmu_stat -e "$(copies 8 br_retired:u)" migrant 5000000 5000000
-	check_json 'all(.events[]; .count == null or (.count | near(1.5e7; 0.25)))'
+	check_json 'all(.events[]; .count == null)'
+}
+
+test_it_is_scaled_where_the_task_keeps_to_its_kind() {
+	taskset -c "$BIG" cpmu stat --json -o json -e "$(copies 8 br_retired:u)" \
+		loop branchy 5000000
+	check_json 'all(.events[]; .status == "estimated" and (.count | near(1.5e7; 0.1)))'
+}
+
+test_metrics_of_both_kinds_do_not_suffer_from_those_of_one() {
+	stat_migrant -M all:u
+	check_json 'INDEX(.metrics[]; .name) | (.["ipc:u"].value | near(1; 0.1)) and
+		(.["frontend-stalls:u"] | .value == null and (.reason | test("lack")))'
+}
+
+test_a_cpu_outside_lease_cpus_is_named() {
+	set_parameter lease_cpus "$BIG"
+	cpmu_stat -C "$LITTLE" -e instructions true
+	check_json '.events[0].reason | endswith("lease_cpus rules out CPU '"$LITTLE"'")'
 }
 
 test_a_task_that_stays_on_one_kind() {
@@ -94,17 +114,13 @@ test_each_cpu_has_its_own_row() {
 	check_json "INDEX(.events[]; .cpu) |
 		.[\"$LITTLE\"].status == \"not supported\" and
 		(.[\"$BIG\"] | .status == \"exact\" and (.count | near(3e6; 0.05)))"
+	stat_migrant -a -e br_retired:u
+	check_json '.events[0] | .count == null and .reason == "CPU '"$LITTLE"' lacks the event"'
 }
 
-# It may be refused. If it runs, it has missed all that the little core did.
 test_a_group_that_fits_only_the_big_core() {
-	# shellcheck disable=SC2086 # a command
-	if cpmu stat --json -o json -e "{$(copies 5 instructions:u)}" $MIGRANT 2>output; then
-		check_json 'all(.events[]; .status != "exact" and
-			(.count == null or (.count | near(4e6; 0.1))))'
-	else
-		check_grep 'fit' output
-	fi
+	stat_migrant -e "{$(copies 5 instructions:u)}"
+	check_json 'all(.events[]; .count == null and (.reason | test("lacks the counters")))'
 }
 
 test_list_marks_the_events_of_one_kind() {
@@ -112,7 +128,7 @@ test_list_marks_the_events_of_one_kind() {
 	check_json 'INDEX(.events[]; .name) | has("arm_br_retired") and
 		has("arm_pc_write_retired") and
 		(.arm_inst_retired | .name != null and .note == null) and
-		.arm_br_retired.note != null'
+		.arm_br_retired.note == "CPU '"$LITTLE"' lacks the event"'
 }
 
 # From the little core, where a doctor that stays put misses most.
@@ -120,7 +136,8 @@ test_doctor_examines_both_kinds() {
 	check_status 0 taskset -c "$LITTLE" cpmu doctor --json
 	mv output json
 	check_json '[.checks[] | select(.status == "ok").name] |
-		contains(["instructions", "branches", "agreement"])'
+		contains(["instructions", "branches", "agreement"]) and
+		(map(select(. == "each-counter" or . == "rotation" or . == "leaks")) | length == 6)'
 	for part in $(awk '/^CPU part/ { print $NF }' /proc/cpuinfo | xargs); do
 		check_grep "$part" json
 	done

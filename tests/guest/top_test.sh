@@ -74,7 +74,7 @@ test_batch() {
 	check_grep '^ *PID +%CPU +cycles +instructions .*IPC +NAME$' text
 	check_grep '^ *- +(99|100)\.[0-9] .* \[total\]$' text
 	check_grep ' a\\x1b\[2Jb$' text
-	awk '/^$/ { exit } NR > 3 { print $NF }' text >names
+	awk '/^$/ { exit } !/^#/ && ++line > 2 { print $NF }' text >names
 	check env LC_ALL=C sort -cr names
 
 	check cpmu top --batch -n 1 -I 100 --table-size 2 >text

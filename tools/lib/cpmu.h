@@ -62,7 +62,7 @@ struct cpmu_value {
 	uint64_t raw; /* before scaling */
 	uint64_t time_enabled, time_running; /* in nanoseconds */
 	const char *reason; /* why a count or an interval is absent, or NULL */
-	const char *note; /* a caveat about what the event counts, or NULL */
+	const char *note; /* a caveat about the event or its count, or NULL */
 };
 
 /* "exact", "estimated", "not counted" or "not supported" */

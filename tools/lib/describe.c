@@ -13,11 +13,13 @@
 struct listed_event {
 	struct cpmu_event_info info;
 	char encoding[32];
+	char note[192];
 };
 
 struct description {
 	struct cpmu_machine_info info; /* first, for cpmu_free_description() */
 	struct cpmu_machine machine;
+	struct cpmu_cores cores;
 	const struct cpmu_event_info **pointers;
 	struct listed_event events[];
 };
@@ -34,6 +36,20 @@ static void encode(const struct cpmu_entry *entry, char *text, size_t size)
 		if (umask)
 			cpmu_append(text, size, ",umask=0x%" PRIx64, umask);
 	}
+}
+
+static void note_lack(struct listed_event *event,
+		      const struct cpmu_cores *cores)
+{
+	cpu_set_t cpus = cpmu_cores_lacking(cores, event->info.config);
+
+	if (!CPU_COUNT(&cpus))
+		return;
+	if (event->info.note)
+		cpmu_append(event->note, sizeof(event->note), "%s; ",
+			    event->info.note);
+	cpmu_describe_lack(&cpus, event->note, sizeof(event->note));
+	event->info.note = event->note;
 }
 
 static void add(struct description *description, const char *name,
@@ -55,6 +71,8 @@ static void add(struct description *description, const char *name,
 					entry->config),
 	};
 	encode(entry, event->encoding, sizeof(event->encoding));
+	if (entry->source == CPMU_SOURCE_ARM)
+		note_lack(event, &description->cores);
 	description->pointers[index] = &event->info;
 }
 
@@ -121,6 +139,7 @@ const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error)
 		.counter_width = machine.counter_width,
 		.events = pointers,
 	};
+	cpmu_cores_load(&description->cores, &machine);
 	add_events(description);
 	return &description->info;
 }
@@ -158,17 +177,19 @@ int cpmu_capacity(char *text, size_t size, struct cpmu_error *error)
 {
 	struct cpmu_error ours;
 	struct cpmu_error *failure = error ? error : &ours;
-	/* The driver asks for all that it may have when an event opens. */
+	/* The driver finds its capacity when an event opens. */
 	struct cpmu_set *set = cpmu_open("cycles:u,instructions:u", failure);
-	struct cpmu_shares shares;
+	char unwanted[1];
+	unsigned int capacity;
 
 	if (!set)
 		return failure->code;
-	shares = cpmu_shares_read(&set->machine);
-	cpmu_close(set);
-	if (size) {
-		*text = '\0';
-		cpmu_shares_describe(&shares, text, size);
+	if (!size) {
+		text = unwanted;
+		size = sizeof(unwanted);
 	}
-	return (int)shares.capacity;
+	*text = '\0';
+	capacity = cpmu_shares_describe(&set->machine, text, size);
+	cpmu_close(set);
+	return (int)capacity;
 }

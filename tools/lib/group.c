@@ -134,14 +134,26 @@ static int add_companion(struct cpmu_group *group,
 	return add_fd(group, request, attr);
 }
 
+cpu_set_t cpmu_event_lacking(const struct cpmu_cores *cores,
+			     const struct cpmu_event *event)
+{
+	if (event->software || event->absent)
+		return (cpu_set_t){};
+	return cpmu_cores_lacking(cores, event->config);
+}
+
 static int add_event(struct cpmu_group *group,
 		     const struct cpmu_request *request, size_t index,
 		     struct cpmu_error *error)
 {
-	int slot = group->nr_fds;
-	int err = add_fd(group, request,
-			 attr_of(request, &request->events[index]));
+	const struct cpmu_event *event = &request->events[index];
+	cpu_set_t lacking = cpmu_event_lacking(request->cores, event);
+	int slot = group->nr_fds, err;
 
+	/* The driver would open it there, and never run its group. */
+	if (cpmu_cpus_have(&lacking, request->cpu))
+		return 0;
+	err = add_fd(group, request, attr_of(request, event));
 	if (err == EOPNOTSUPP)
 		return 0;
 	if (!err && group->rotatable)

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "cores.h"
 #include "estimate.h"
 #include "event.h"
 
@@ -12,6 +13,7 @@ struct cpmu_group;
 
 struct cpmu_request {
 	const struct cpmu_machine *machine;
+	const struct cpmu_cores *cores;
 	const struct cpmu_event *events;
 	size_t count;
 	unsigned int flags; /* enum cpmu_flag */
@@ -53,6 +55,10 @@ struct cpmu_group {
 
 int cpmu_perf_open(struct perf_event_attr *attr, pid_t thread, int cpu,
 		   int leader, unsigned long flags);
+
+/* The CPUs that lack @event, if others have it. */
+cpu_set_t cpmu_event_lacking(const struct cpmu_cores *cores,
+			     const struct cpmu_event *event);
 
 /* The group begins disabled, and must not move. After a failure it holds nothing. */
 int cpmu_group_open(struct cpmu_group *group,

@@ -14,15 +14,19 @@
 
 #define CAPS CUSTOM_PMU_SYSFS "/caps/"
 
-/* The first line of a file, or "". */
-static void read_line(const char *path, char *line, size_t size)
+void cpmu_read_file(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : read(fd, line, size - 1);
+	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
 
 	if (fd >= 0)
 		close(fd);
-	line[length > 0 ? length : 0] = '\0';
+	text[length > 0 ? length : 0] = '\0';
+}
+
+static void read_line(const char *path, char *line, size_t size)
+{
+	cpmu_read_file(path, line, size);
 	line[strcspn(line, "\n")] = '\0';
 }
 
@@ -85,6 +89,7 @@ int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error)
 		.type = type,
 		.counters = cpmu_read_number(CAPS "num_counters", 0),
 		.counter_width = cpmu_read_number(CAPS "counter_width", 0),
+		.is_virtual = cpmu_read_number(CAPS "virtual", 0),
 		.lists = sysfs_lists,
 	};
 

@@ -9,17 +9,24 @@
 /* The usual reason for CPMU_NOT_SUPPORTED */
 #define CPMU_LACKING "this CPU lacks the event"
 
+/* The most that a file of sysfs holds with small pages, and a NUL */
+#define CPMU_SYSFS_SIZE 4097
+
 struct cpmu_machine {
 	unsigned int type;
 	unsigned int counters, counter_width;
 	char model[16];
 	enum cpmu_amd_generation zen; /* CPMU_AMD_NOT_ZEN on Arm */
 	enum cpmu_branches branches;
+	bool is_virtual; /* a hypervisor provides the counters */
 	/* Whether the driver lists @name in events/ */
 	bool (*lists)(const char *name);
 };
 
 int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error);
+
+/* The start of a file, or "". */
+void cpmu_read_file(const char *path, char *text, size_t size);
 
 /* The number in a file, or @otherwise. */
 long cpmu_read_number(const char *path, long otherwise);

@@ -131,7 +131,7 @@ static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
 	    (real.kept <= real.calls / 2 || empty.kept <= real.calls / 2))
 		ret = cpmu_fail(
 			error, CPMU_ERROR_NO_COUNTER,
-			"the counters were away during most calls: does lease_cpus allow this CPU?");
+			"the counters were away during most calls: does lease_cpus allow this CPU, and does its kind of core have the events?");
 	if (!ret)
 		set_values(group, count, &real, &empty, values);
 
@@ -201,6 +201,11 @@ struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 		if (!ret && request.count && group.nr_fds)
 			ret = run_pass(&group, request.count, trial, values,
 				       error);
+		for (size_t i = 0; i < request.count; i++)
+			values[i].note = cpmu_remark_zero(&set->remarks,
+							  &set->machine,
+							  &request.events[i],
+							  &values[i]);
 		cpmu_group_close(&group);
 		if (ret) {
 			cpmu_close(set);

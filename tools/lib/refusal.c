@@ -2,88 +2,79 @@
 #include "refusal.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "../../include/uapi/custom_pmu.h"
+#include "holders.h"
 #include "message.h"
 
-#define MAX_COUNTERS "/sys/module/" CUSTOM_PMU_NAME "/parameters/max_counters"
+#define MAX_COUNTERS CPMU_PARAMETERS "max_counters"
 
 /* The highest levels of perf_event_paranoid that allow each thing */
 #define PARANOIA_CPU 0
 #define PARANOIA_KERNEL 1
 #define PARANOIA_USER 2
 
-/* The best CPU's. */
-static unsigned int read_capacity(void)
+static struct cpmu_holders read_holders(const struct cpmu_machine *machine)
 {
-	FILE *leases = fopen(CUSTOM_PMU_SYSFS "/leases", "re");
-	unsigned long best = 0;
-	char line[64];
+	struct cpmu_census census;
 
-	if (!leases)
-		return 0;
-	while (fgets(line, sizeof(line), leases)) {
-		const char *last = strrchr(line, ' ');
-		unsigned long capacity = last ? strtoul(last, NULL, 10) : 0;
-
-		if (capacity > best)
-			best = capacity;
-	}
-	fclose(leases);
-	return best;
+	cpmu_census_take(&census, machine);
+	return cpmu_holders_on(&census, -1);
 }
 
-struct cpmu_shares cpmu_shares_read(const struct cpmu_machine *machine)
-{
-	return (struct cpmu_shares){
-		.counters = machine->counters,
-		.capacity = read_capacity(),
-		.max_counters = cpmu_read_number(MAX_COUNTERS, 0),
-		/* Where Arm has one, it takes the cycle counter. */
-		.watchdog = machine->zen &&
-			    cpmu_read_number("/proc/sys/kernel/nmi_watchdog",
-					     0),
-	};
-}
-
-void cpmu_shares_describe(const struct cpmu_shares *shares, char *text,
+/* The counters that nobody is known to hold, and that we cannot have. */
+static void describe_rest(const struct cpmu_machine *machine,
+			  unsigned int capacity, int rest, char *text,
 			  size_t size)
 {
-	int others = (int)(shares->counters - shares->capacity);
-	bool capped = shares->max_counters &&
-		      shares->capacity >= shares->max_counters;
+	long limit = cpmu_read_number(MAX_COUNTERS, 0);
+	int spared = limit && capacity >= limit ? rest : 0;
+
+	/* By default one is spared, but not one of only two. */
+	if (!limit && capacity > 1)
+		spared = 1;
+	if (spared)
+		cpmu_append(
+			text, size,
+			"; max_counters=%ld leaves %d to the kernel's PMU (to take all: echo %u | sudo tee " MAX_COUNTERS
+			")",
+			limit, spared, machine->counters);
+	if (rest > spared)
+		cpmu_append(text, size,
+			    "; the kernel's driver%s withholds %d%s",
+			    machine->is_virtual ? " or the host" : "",
+			    rest - spared,
+			    capacity ?
+				    "" :
+				    ", unless lease_cpus rules out every CPU");
+}
+
+unsigned int cpmu_shares_describe(const struct cpmu_machine *machine,
+				  char *text, size_t size)
+{
+	struct cpmu_holders on = read_holders(machine);
+	/* As the number of counters is that of the smallest cores */
+	int rest = (int)(machine->counters - on.least_capacity - on.watchdog -
+			 on.others - on.starved);
 
 	cpmu_append(text, size, "custom_pmu can have %u of the CPU's %u",
-		    shares->capacity, shares->counters);
-	if (others > 0 && shares->watchdog) {
+		    on.least_capacity, machine->counters);
+	if (on.capacity > on.least_capacity)
+		cpmu_append(text, size, ", and %u on some CPUs", on.capacity);
+	if (on.watchdog)
 		cpmu_append(
 			text, size,
 			"; the NMI watchdog holds 1 (to free it: sudo sysctl kernel.nmi_watchdog=0)");
-		others--;
-	}
-	if (others > 0 && (capped || !shares->max_counters) &&
-	    shares->capacity) {
-		int spared = capped ? others : 1;
-
+	if (on.others)
 		cpmu_append(
 			text, size,
-			"; max_counters=%u leaves %d to the kernel's PMU (to take all: echo %u | sudo tee " MAX_COUNTERS
-			")",
-			shares->max_counters, spared, shares->counters);
-		others -= spared;
-	}
-	if (others > 0)
-		cpmu_append(
-			text, size,
-			"; other users of the kernel's PMU (pinned perf events, KVM) hold %d%s",
-			others,
-			shares->capacity ?
-				"" :
-				", unless lease_cpus rules out every CPU");
+			"; other users of the kernel's PMU (pinned per-CPU events) hold %u",
+			on.others);
+	if (on.starved)
+		cpmu_append(text, size, "; " CPMU_STARVES " %u", on.starved);
+	if (rest > 0)
+		describe_rest(machine, on.least_capacity, rest, text, size);
+	return on.capacity;
 }
 
 int cpmu_paranoia(void)
@@ -146,10 +137,9 @@ static int fail_permission(const struct cpmu_request *request,
 static int fail_shares(const struct cpmu_request *request,
 		       enum cpmu_error_code code, struct cpmu_error *error)
 {
-	struct cpmu_shares shares = cpmu_shares_read(request->machine);
-
 	if (error)
-		cpmu_shares_describe(&shares, error->text, sizeof(error->text));
+		cpmu_shares_describe(request->machine, error->text,
+				     sizeof(error->text));
 	return code;
 }
 
@@ -178,7 +168,8 @@ static int fail_too_many(const struct cpmu_request *request, size_t index,
 			"the group of '%.120s' has %zu events that need counters at once, and only %zu fit",
 			request->events[0].name, wanted, fitted);
 	/* The pair may be another group's. */
-	pairs |= request->machine->zen && fitted < read_capacity();
+	pairs |= request->machine->zen &&
+		 fitted < read_holders(request->machine).capacity;
 	cpmu_explain(error, "%s: ",
 		     pairs ? " (FLOPs take a pair, and do not share it)" : "");
 	return fail_shares(request, CPMU_ERROR_TOO_MANY, error);

@@ -5,20 +5,12 @@
 
 #include "group.h"
 
-/* What decides how many programmable counters the driver can have. */
-struct cpmu_shares {
-	unsigned int counters; /* in a CPU */
-	unsigned int capacity; /* the driver's */
-	unsigned int max_counters; /* its parameter */
-	bool watchdog;
-};
-
-/* The capacity is up to date while an event is open, or was just refused. */
-struct cpmu_shares cpmu_shares_read(const struct cpmu_machine *machine);
-
-/* Adds to @text who has which counters, and the commands that free them. */
-void cpmu_shares_describe(const struct cpmu_shares *shares, char *text,
-			  size_t size);
+/*
+ * Adds to @text who has which counters, and the commands that free them. Returns
+ * the capacity of the best CPU. An event must be open, or have just been refused.
+ */
+unsigned int cpmu_shares_describe(const struct cpmu_machine *machine,
+				  char *text, size_t size);
 
 /* kernel.perf_event_paranoid */
 int cpmu_paranoia(void);

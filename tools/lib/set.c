@@ -83,6 +83,7 @@ struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
 			free(set);
 			return NULL;
 		}
+		cpmu_cores_load(&set->cores, &set->machine);
 		if (lay_out(set))
 			return set;
 	}
@@ -111,6 +112,7 @@ void cpmu_close(struct cpmu_set *set)
 	free(set->targets);
 	free(set->totals);
 	free(set->spans);
+	cpmu_remarks_free(&set->remarks);
 	cpmu_event_list_free(&set->list);
 	free(set);
 }
@@ -129,6 +131,7 @@ struct cpmu_request cpmu_set_request(const struct cpmu_set *set, size_t first,
 				     size_t count)
 {
 	return (struct cpmu_request){ .machine = &set->machine,
+				      .cores = &set->cores,
 				      .events = &set->list.events[first],
 				      .count = count,
 				      .flags = set->flags,

@@ -5,12 +5,14 @@
 
 #include "group.h"
 #include "parse.h"
+#include "remarks.h"
 
 /* Neighbouring events that are opened as one group. */
 struct cpmu_span {
 	size_t first, count;
 	int cgroup; /* a descriptor, or -1 */
 	size_t nr_confined;
+	struct cpmu_unfit unfit; /* found when the first thread is attached */
 };
 
 /* One event on one target. Its value is what @last adds to @base. */
@@ -31,10 +33,12 @@ struct cpmu_target {
 	size_t nr_leaders;
 	struct cpmu_group *groups; /* one for each span */
 	struct cpmu_tally *tallies; /* one for each event */
+	struct cpmu_visits visits; /* to the CPUs that are unfit for a span */
 };
 
 struct cpmu_set {
 	struct cpmu_machine machine;
+	struct cpmu_cores cores;
 	unsigned int flags;
 	struct cpmu_event_list list;
 	struct cpmu_span *spans;
@@ -42,6 +46,8 @@ struct cpmu_set {
 	struct cpmu_target *targets;
 	size_t nr_targets, max_targets;
 	struct cpmu_value *totals; /* one for each event */
+	bool knows_unfit;
+	struct cpmu_remarks remarks;
 	char user_mode_note[160];
 };
 

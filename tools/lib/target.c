@@ -59,6 +59,7 @@ static void close_groups(const struct cpmu_set *set, struct cpmu_group *groups)
 void cpmu_target_close(const struct cpmu_set *set, struct cpmu_target *target)
 {
 	close_groups(set, target->groups);
+	cpmu_visits_close(&target->visits);
 	free(target->groups);
 	free(target->tallies);
 	free(target->leaders);
@@ -138,6 +139,29 @@ static int open_between_forks(const struct cpmu_set *set,
 	return ret;
 }
 
+/* A thread that may move between big and little cores */
+static int watch_visits(struct cpmu_set *set, struct cpmu_target *target,
+			struct cpmu_error *error)
+{
+	struct cpmu_request request = request_for(set, target, 0);
+	cpu_set_t cpus = {};
+
+	if (!set->cores.nr_kinds || target->cpu >= 0)
+		return 0;
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		struct cpmu_span *span = &set->spans[i];
+		struct cpmu_request its = cpmu_set_request(set, span->first,
+							   span->count);
+
+		if (!set->knows_unfit)
+			span->unfit = cpmu_find_unfit(&its);
+		CPU_OR(&cpus, &cpus, &span->unfit.lacking);
+		CPU_OR(&cpus, &cpus, &span->unfit.small);
+	}
+	set->knows_unfit = true;
+	return cpmu_visits_open(&target->visits, &cpus, &request, error);
+}
+
 /* cpmu_fd() opens a target again, which would miss its children or its exec. */
 static bool may_carry(const struct cpmu_set *set)
 {
@@ -163,6 +187,8 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 	    !make_room(set))
 		ret = cpmu_fail_memory(error);
 	else
+		ret = watch_visits(set, &target, error);
+	if (!ret)
 		ret = open_between_forks(set, &target, error);
 	if (ret) {
 		cpmu_target_close(set, &target);

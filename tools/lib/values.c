@@ -67,6 +67,7 @@ int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
 	for (size_t i = 0; i < set->nr_spans && !ret; i++)
 		ret = read_span(&set->spans[i], &target->groups[i],
 				target->tallies, error);
+	cpmu_visits_read(&target->visits);
 	return ret;
 }
 
@@ -120,37 +121,68 @@ static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
 	};
 }
 
-/* Sets @value to the sum of @event over @count targets from @first on. */
-static void sum_targets(const struct cpmu_set *set, size_t event, size_t first,
-			size_t count, struct cpmu_value *value)
+/* What befell an event on some targets, besides its counts */
+struct fate {
+	size_t targets, lacking;
+	bool evicted, pinned;
+	int cpu; /* if all the targets are on one, else -1 */
+	cpu_set_t seen; /* by targets that missed some of its time */
+};
+
+static void withhold_for_lack(struct cpmu_set *set, size_t event,
+			      const struct fate *fate, struct cpmu_value *value)
 {
-	size_t span = cpmu_set_span(set, event), lacking = 0;
-	struct cpmu_estimate sum = {};
-	bool evicted = false;
+	cpu_set_t cpus = cpmu_event_lacking(&set->cores,
+					    &set->list.events[event]);
 
-	for (size_t t = first; t < first + count; t++) {
-		const struct cpmu_tally *tally =
-			&set->targets[t].tallies[event];
-		struct cpmu_reading gain = gain_of(tally);
+	cpmu_value_withhold(value, CPMU_NOT_SUPPORTED,
+			    fate->lacking < fate->targets ?
+				    cpmu_remark_lack(&set->remarks, &cpus) :
+				    CPMU_LACKING);
+}
 
-		cpmu_estimate_add(&sum, &gain);
-		evicted |= tally->evicted;
-		lacking += !cpmu_set_has(set, t, event);
-	}
-	cpmu_estimate_finish(&sum, value);
+/* Why the count misses time that scaling cannot fill in, or NULL. */
+static const char *unfit_visit(struct cpmu_set *set, size_t event,
+			       const struct fate *fate)
+{
+	cpu_set_t lacking;
 
-	if (lacking)
-		cpmu_value_withhold(value, CPMU_NOT_SUPPORTED,
-				    lacking == count ?
-					    CPMU_LACKING :
-					    "some of the CPUs lack the event");
-	else if (evicted)
-		cpmu_value_withhold(value, CPMU_NOT_COUNTED,
-				    "it is pinned, and no counter was free");
+	if (!set->knows_unfit)
+		return NULL;
+	lacking = cpmu_event_lacking(&set->cores, &set->list.events[event]);
+	return cpmu_remark_visit(&set->remarks, &fate->seen, &lacking,
+				 &set->spans[cpmu_set_span(set, event)].unfit);
+}
+
+/* Why it had no counter, before the holders are named; or NULL. */
+static const char *want_of_counter(const struct fate *fate,
+				   const struct cpmu_value *value)
+{
+	if (fate->evicted)
+		return "it is pinned, and no counter was free";
+	if (value->has_count)
+		return NULL;
 	/* Once its task has exited, an evicted group reads like an idle one. */
-	else if (!value->has_count && set->targets[first].groups[span].pinned)
-		value->reason =
-			"it is pinned, and no counter was free or the target did not run";
+	if (fate->pinned)
+		return "it is pinned, and no counter was free or the target did not run";
+	return value->time_enabled ? value->reason : NULL;
+}
+
+static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
+		  struct cpmu_value *value)
+{
+	const char *visit = unfit_visit(set, event, fate);
+	const char *want = want_of_counter(fate, value);
+
+	if (fate->lacking)
+		withhold_for_lack(set, event, fate, value);
+	else if (visit)
+		cpmu_value_withhold(value, CPMU_NOT_COUNTED, visit);
+	else if (want)
+		cpmu_value_withhold(value, CPMU_NOT_COUNTED,
+				    cpmu_remark_holders(&set->remarks,
+							&set->machine,
+							fate->cpu, want));
 	else if (value->status == CPMU_EXACT && !value->raw &&
 		 value->time_running > STALLED_NS &&
 		 cpmu_event_always_rises(&set->machine,
@@ -160,10 +192,39 @@ static void sum_targets(const struct cpmu_set *set, size_t event, size_t first,
 			"the counter stood still, as under some hypervisors: see 'cpmu doctor'");
 }
 
+/* Sets @value to the sum of @event over @count targets from @first on. */
+static void sum_targets(struct cpmu_set *set, size_t event, size_t first,
+			size_t count, struct cpmu_value *value)
+{
+	size_t span = cpmu_set_span(set, event);
+	struct cpmu_estimate sum = {};
+	struct fate fate = { .targets = count,
+			     .pinned = set->targets[first].groups[span].pinned,
+			     .cpu = set->targets[first].cpu };
+
+	for (size_t t = first; t < first + count; t++) {
+		const struct cpmu_target *target = &set->targets[t];
+		struct cpmu_reading gain = gain_of(&target->tallies[event]);
+
+		cpmu_estimate_add(&sum, &gain);
+		fate.evicted |= target->tallies[event].evicted;
+		fate.lacking += !cpmu_set_has(set, t, event);
+		if (target->cpu != fate.cpu)
+			fate.cpu = -1;
+		if (target->visits.count && gain.running < gain.enabled)
+			CPU_OR(&fate.seen, &fate.seen, &target->visits.seen);
+	}
+	cpmu_estimate_finish(&sum, value);
+	judge(set, event, &fate, value);
+	value->note = cpmu_remark_zero(&set->remarks, &set->machine,
+				       &set->list.events[event], value);
+}
+
 int cpmu_read(struct cpmu_set *set, struct cpmu_error *error)
 {
 	int ret = read_targets(set, error);
 
+	set->remarks.census_is_fresh = false;
 	for (size_t i = 0; i < set->list.count; i++) {
 		if (set->list.events[i].absent)
 			continue;
@@ -189,6 +250,7 @@ int cpmu_read(struct cpmu_set *set, struct cpmu_error *error)
 void cpmu_next_interval(struct cpmu_set *set)
 {
 	for (size_t t = 0; t < set->nr_targets; t++) {
+		CPU_ZERO(&set->targets[t].visits.seen);
 		for (size_t i = 0; i < set->list.count; i++) {
 			struct cpmu_tally *tally = &set->targets[t].tallies[i];
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "../room.h"
 #include "../util.h"
 
 void bank_load(struct bank *bank, struct program *program)
@@ -40,17 +41,7 @@ static size_t supported_before(const struct cpmu_set *set, size_t end)
 	return count;
 }
 
-static size_t count_fitting(const char *events)
-{
-	struct cpmu_error error;
-	int count = cpmu_fit(events, &error);
-
-	if (count < 0)
-		die("%s", error.text);
-	return count;
-}
-
-char *bank_choose_events(const char *const *candidates)
+char *bank_choose_events(const char *const *candidates, unsigned int spare)
 {
 	char *all = NULL, *chosen = NULL;
 	struct cpmu_set *set;
@@ -59,7 +50,7 @@ char *bank_choose_events(const char *const *candidates)
 	for (size_t i = 0; candidates[i]; i++)
 		append_item(&all, candidates[i]);
 	set = create_set(all);
-	fitting = count_fitting(all);
+	fitting = room_fit(all, room_taken() + spare) ?: 1;
 	for (size_t i = 0; i < fitting; i++) {
 		if (is_supported(set, i))
 			append_item(&chosen, candidates[i]);
@@ -78,7 +69,7 @@ static void refuse_unless_all_fit(const struct bank *bank)
 	size_t wanted = supported_before(set, cpmu_size(set)), fitting;
 	char holders[512] = "";
 
-	fitting = supported_before(set, count_fitting(bank->events));
+	fitting = supported_before(set, room_fit(bank->events, 0));
 	if (wanted > MAX_COUNTERS && fitting >= MAX_COUNTERS)
 		die("%s does not rotate events, and only %d of these %zu fit: that is the most it takes",
 		    feature, MAX_COUNTERS, wanted);

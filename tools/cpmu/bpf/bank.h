@@ -23,9 +23,9 @@ struct bank {
 
 /*
  * Returns, to be freed, as many of @candidates as this CPU has and can hold at
- * once. The list ends with NULL.
+ * once, leaving @spare counters unless it would get none. The list ends with NULL.
  */
-char *bank_choose_events(const char *const *candidates);
+char *bank_choose_events(const char *const *candidates, unsigned int spare);
 
 /* Loads @program, which has been opened. */
 void bank_load(struct bank *bank, struct program *program);

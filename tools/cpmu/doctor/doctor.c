@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../commands.h"
 #include "../table.h"
@@ -52,6 +53,23 @@ void doctor_fix(struct doctor *doctor, const char *format, ...)
 	doctor->findings[doctor->nr_findings - 1].fix = vformatted(format,
 								   arguments);
 	va_end(arguments);
+}
+
+/* The library's messages end in their remedies. */
+void doctor_find_failure(struct doctor *doctor, const char *topic,
+			 const struct cpmu_error *error)
+{
+	doctor_find(doctor, topic, VERDICT_PROBLEM, "%s", error->text);
+	if (error->code == CPMU_ERROR_PERMISSION)
+		doctor_fix(doctor, "sudo cpmu doctor");
+	else if (strstr(error->text, CPMU_STARVES))
+		doctor_fix(doctor, DOCTOR_PASS_THROUGH);
+	else if (error->code == CPMU_ERROR_NO_COUNTER)
+		doctor_fix(
+			doctor,
+			"see who uses them: sudo ls -l /proc/*/fd | grep perf_event");
+	else
+		doctor_fix(doctor, DOCTOR_REPORT_IT);
 }
 
 static void print_table(const struct doctor *doctor, bool works)
@@ -117,8 +135,8 @@ int doctor_main(int argc, char **argv)
 
 	doctor.machine = cpmu_describe(NULL);
 	doctor_examine_system(&doctor);
-	if (doctor.machine)
-		doctor_examine_counts(&doctor);
+	if (doctor.machine && !cpmu_machine_load(&doctor.pmu, NULL))
+		doctor_examine_cores(&doctor);
 
 	for (size_t i = 0; i < doctor.nr_findings; i++)
 		works &= doctor.findings[i].verdict != VERDICT_PROBLEM;

@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../../lib/cpmu.h"
+#include "../../lib/holders.h"
 #include "../util.h"
 
 enum verdict {
@@ -24,7 +24,9 @@ struct finding {
 
 struct doctor {
 	const struct cpmu_machine_info *machine; /* NULL without the module */
+	struct cpmu_machine pmu; /* with @machine */
 	int cpu; /* the one on which the counts are checked */
+	unsigned int capacity; /* the driver's, there */
 	struct finding *findings;
 	size_t nr_findings;
 };
@@ -39,11 +41,38 @@ void doctor_fix(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 #define DOCTOR_REPORT_IT \
 	"report it, with the output of: sudo cpmu doctor --json"
 
+/* The remedy for counters that never count. */
+#define DOCTOR_PASS_THROUGH \
+	"have the host pass its PMU through (QEMU: -cpu host,pmu=on)"
+
+/* Interrupts and errata make real CPUs overcount a little. */
+#define DOCTOR_TOLERANCE 0.001
+
+/* A problem, with the remedy for a failure of the library. */
+void doctor_find_failure(struct doctor *doctor, const char *topic,
+			 const struct cpmu_error *error);
+
+/* How far @count is from @truth, as a share of that. */
+double doctor_error(uint64_t count, uint64_t truth);
+
+/* These are for the caller on the CPU that is being checked. */
+struct cpmu_set *doctor_open(const struct doctor *doctor, const char *events,
+			     unsigned int flags, struct cpmu_error *error);
+bool doctor_has(const struct doctor *doctor, const char *event);
+int doctor_open_kernel_instructions(const struct doctor *doctor);
+struct cpmu_holders doctor_holders(const struct doctor *doctor);
+
 /* On the caller, for what libcpmu does not do: sampling, and other PMUs. */
 int doctor_open_event(struct perf_event_attr *attr, int cpu);
 
 void doctor_examine_system(struct doctor *doctor);
+void doctor_examine_cores(struct doctor *doctor);
+
+/* The checks of one CPU. The first calls the others. */
 void doctor_examine_counts(struct doctor *doctor);
+void doctor_examine_each_counter(struct doctor *doctor);
+void doctor_examine_rotation(struct doctor *doctor);
+void doctor_examine_tick(struct doctor *doctor);
 void doctor_examine_samples(struct doctor *doctor, uint64_t config);
 
 #endif /* CPMU_DOCTOR_H */

@@ -8,7 +8,6 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "doctor.h"
@@ -32,12 +31,6 @@ struct sample {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 };
-
-int doctor_open_event(struct perf_event_attr *attr, int cpu)
-{
-	attr->size = sizeof(*attr);
-	return syscall(SYS_perf_event_open, attr, 0, cpu, -1, 0);
-}
 
 static void *work(void *argument)
 {

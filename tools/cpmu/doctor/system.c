@@ -124,10 +124,9 @@ static void examine_hypervisor(struct doctor *doctor)
 	}
 	doctor_find(doctor, "kernel-pmu", obstacle(doctor),
 		    "the kernel sees no hardware counters");
-	doctor_fix(
-		doctor,
-		*name ? "have the host pass its PMU through (QEMU: -cpu host,pmu=on)" :
-			"see why: sudo dmesg | grep -i -e perf -e pmu");
+	doctor_fix(doctor,
+		   *name ? DOCTOR_PASS_THROUGH :
+			   "see why: sudo dmesg | grep -i -e perf -e pmu");
 }
 
 static void examine_kernel(struct doctor *doctor, const struct utsname *system)

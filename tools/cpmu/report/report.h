@@ -45,7 +45,7 @@ struct report_metric {
 	enum cpmu_status status;
 	bool has_value, has_interval;
 	double value, low, high;
-	char reason[192]; /* why a value or an interval is absent, or "" */
+	char reason[640]; /* why a value or an interval is absent, or "" */
 	const char *note;
 };
 

@@ -383,6 +383,6 @@ void meter_select(struct stat_options *options)
 		die("choose one of --children and --no-inherit");
 	program_require(FEATURE);
 	if (!options->events && !options->metrics)
-		options->events = bank_choose_events(default_events);
+		options->events = bank_choose_events(default_events, 0);
 	options->source = &source;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../room.h"
 #include "../util.h"
 
 #define DEFAULT_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
@@ -31,16 +32,15 @@ static bool has_room(const struct batch *batch)
 	return batch->count + 2 <= ARRAY_SIZE(batch->inputs);
 }
 
-static bool fits(const struct batch *batch)
+/* An input that some cores lack would stop its whole group there. */
+static bool fits(const struct plan *plan, const struct batch *batch)
 {
 	char *list = join(batch);
-	struct cpmu_error error;
-	int fitting = cpmu_fit(list, &error);
+	bool fitting = room_fit(list, plan->counters_taken) == batch->count &&
+		       room_on_every_core(list);
 
 	free(list);
-	if (fitting < 0)
-		die("%s", error.text);
-	return (size_t)fitting == batch->count && has_room(batch);
+	return fitting && has_room(batch);
 }
 
 static void flush(struct plan *plan, struct batch *batch)
@@ -117,7 +117,7 @@ static bool group_all_inputs(struct plan *plan)
 
 	while (added < plan->nr_metrics && has_room(&batch))
 		add_inputs(&batch, &plan->metrics[added++]);
-	if (added < plan->nr_metrics || !fits(&batch))
+	if (added < plan->nr_metrics || !fits(plan, &batch))
 		return false;
 	flush(plan, &batch);
 	return true;
@@ -134,13 +134,13 @@ static void group_inputs(struct plan *plan)
 		struct batch larger = batch;
 
 		add_inputs(&larger, planned);
-		larger.grouped = fits(&larger);
+		larger.grouped = fits(plan, &larger);
 		if (larger.grouped || !batch.count) {
 			batch = larger;
 		} else {
 			flush(plan, &batch);
 			add_inputs(&batch, planned);
-			batch.grouped = fits(&batch);
+			batch.grouped = fits(plan, &batch);
 		}
 		planned->numerator += plan->nr_inputs;
 		planned->denominator += plan->nr_inputs;
@@ -231,6 +231,7 @@ void plan_make(struct plan *plan, const char *events, const char *metric_names)
 	free(names);
 	if (!plan->nr_metrics)
 		die_of_unknown(metric_names);
+	plan->counters_taken = room_taken();
 	if (events || !group_all_inputs(plan))
 		group_inputs(plan);
 }

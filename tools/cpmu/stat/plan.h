@@ -14,6 +14,7 @@ struct planned_metric {
 struct plan {
 	char *events; /* those of -e, and then the metrics' inputs */
 	size_t nr_inputs;
+	unsigned int counters_taken; /* see room_taken() */
 	struct planned_metric *metrics;
 	size_t nr_metrics;
 };

@@ -51,8 +51,9 @@ void collector_open(struct collector *collector, const char *events,
 		bpf_map__set_max_entries(program_map(program, table_names[i]),
 					 capacity);
 	bank_load(&collector->bank, program);
+	/* The spare counter is for a `cpmu stat` beside us. */
 	if (!events)
-		events = defaults = bank_choose_events(default_events);
+		events = defaults = bank_choose_events(default_events, 1);
 	bank_open(&collector->bank, events);
 	free(defaults);
 	snapshot->identities = zeroed(capacity, sizeof(*snapshot->identities));

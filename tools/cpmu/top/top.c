@@ -6,9 +6,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "../../lib/remarks.h"
 #include "../commands.h"
 #include "../util.h"
 #include "cgroups.h"
@@ -149,17 +151,21 @@ static void set_up_table(struct top *top)
 {
 	const struct bank *bank = &top->collector.bank;
 	struct sheet *sheet = &top->view.sheet;
+	/* Its notes are of the events, and not of the first moment's counts. */
+	struct cpmu_set *unread = checked(cpmu_create(bank->events, 0, NULL));
 
 	for (size_t i = 0; i < cpmu_size(bank->set); i++) {
 		const struct cpmu_value *event = cpmu_get(bank->set, i);
+		const char *note = cpmu_get(unread, i)->note;
 		int slot = bank_slot(bank, i);
 
 		if (slot == NO_SLOT)
 			complain("%s: %s", event->name, event->reason);
-		else if (event->note)
-			complain("%s: %s", event->name, event->note);
+		else if (note)
+			complain("%s: %s", event->name, note);
 		sheet_add_event(sheet, event->name, slot);
 	}
+	cpmu_close(unread);
 	sheet_finish_columns(sheet);
 	if (top->sort)
 		choose_sort_column(sheet, top->sort);
@@ -171,6 +177,23 @@ static void clear_warnings(struct view *view)
 {
 	while (view->nr_warnings)
 		free(view->warnings[--view->nr_warnings]);
+}
+
+static void warn_of_zeros(struct view *view)
+{
+	char *names = NULL;
+
+	for (size_t i = 0; i < cpmu_size(view->set); i++) {
+		const struct cpmu_value *event = cpmu_get(view->set, i);
+
+		if (event->note && strstr(event->note, CPMU_FILTER_NOTE))
+			append_item(&names, event->name);
+	}
+	if (names)
+		view->warnings[view->nr_warnings++] = formatted(
+			"Zeros may come from the host's event filter: %s",
+			names);
+	free(names);
 }
 
 static void update_warnings(struct top *top)
@@ -195,6 +218,7 @@ static void update_warnings(struct top *top)
 			"Work is left out, for lack of counters, on CPU %s",
 			cpus);
 	free(cpus);
+	warn_of_zeros(view);
 }
 
 static void fill_table(struct top *top)

@@ -6,7 +6,7 @@
 #include "../../lib/cpmu.h"
 #include "sheet.h"
 
-#define MAX_WARNINGS 2
+#define MAX_WARNINGS 3
 
 struct view {
 	struct sheet sheet;

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The size of the groups that cpmu makes up itself. They must run beside the
+ * pinned events of another cpmu, and on every kind of core.
+ */
+#ifndef CPMU_ROOM_H
+#define CPMU_ROOM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* How many of the counters that cpmu_fit() counts on are not to be had. */
+unsigned int room_taken(void);
+
+/* How many of @events, from the first on, fit beside @taken counters. */
+size_t room_fit(const char *events, unsigned int taken);
+
+/* Whether all kinds of core have those of @events that any has. */
+bool room_on_every_core(const char *events);
+
+#endif /* CPMU_ROOM_H */

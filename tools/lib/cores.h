@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Big and little cores, as the kernel's PMU for each kind describes them. */
+#ifndef CPMU_CORES_H
+#define CPMU_CORES_H
+
+#include "cpus.h"
+#include "machine.h"
+
+#define CPMU_MAX_CORE_KINDS 8
+
+/* Arm's events 0x00 to 0x3f and 0x4000 to 0x403f. No core tells of others. */
+#define CPMU_COMMON_EVENTS 128
+
+struct cpmu_core_kind {
+	char pmu[32]; /* the kernel's */
+	cpu_set_t cpus;
+	bool has[CPMU_COMMON_EVENTS];
+};
+
+struct cpmu_cores {
+	size_t nr_kinds; /* 0 if all are alike */
+	struct cpmu_core_kind kinds[CPMU_MAX_CORE_KINDS];
+};
+
+void cpmu_cores_load(struct cpmu_cores *cores,
+		     const struct cpmu_machine *machine);
+
+/* The CPUs that lack a hardware event which others have. */
+cpu_set_t cpmu_cores_lacking(const struct cpmu_cores *cores, uint64_t config);
+
+/* Adds "CPUs 0-3 lack the event" to @text. */
+void cpmu_describe_lack(const cpu_set_t *cpus, char *text, size_t size);
+
+#endif /* CPMU_CORES_H */
