@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The time to open the first event and to close the last.
+// What it takes to open the first event, and to close the last.
 #include "lib/cost.h"
 
 #define ROUNDS 5
@@ -10,18 +10,38 @@ static int by_value(const void *a, const void *b)
 	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-static double median_us(uint64_t *ns)
+static uint64_t median(uint64_t *values)
 {
-	int middle = ROUNDS / 2;
+	qsort(values, ROUNDS, sizeof(*values), by_value);
+	return values[ROUNDS / 2];
+}
 
-	qsort(ns, ROUNDS, sizeof(*ns), by_value);
-	return (double)ns[middle] / 1000;
+/* Those with which one CPU has had another call a function, on all CPUs. */
+static uint64_t interrupts(void)
+{
+	FILE *file = fopen("/proc/interrupts", "re");
+	char *line = NULL, *at;
+	uint64_t sum = 0;
+	size_t size;
+
+	if (!file)
+		fail("cannot open /proc/interrupts");
+	while (getline(&line, &size, file) > 0) {
+		if (!strstr(line, "Function call interrupts"))
+			continue;
+		at = strchr(line, ':') + 1;
+		for (int cpu = 0; cpu < nr_cpus(); cpu++)
+			sum += strtoull(at, &at, 10);
+	}
+	free(line);
+	fclose(file);
+	return sum;
 }
 
 static void report(const char *name, enum pmu pmu)
 {
 	struct perf_event_attr attr = raw_attr(pmu, EVENT_INSTRUCTIONS);
-	uint64_t opening[ROUNDS], closing[ROUNDS];
+	uint64_t opening[ROUNDS], closing[ROUNDS], calls[ROUNDS];
 
 	attr.disabled = 0;
 	for (int i = 0; i < ROUNDS; i++) {
@@ -30,9 +50,11 @@ static void report(const char *name, enum pmu pmu)
 
 		settle();
 		wait_for_no_leases();
+		calls[i] = interrupts();
 		start = now_ns();
 		fd = event_open(attr, 0, -1, -1);
 		opening[i] = now_ns() - start;
+		calls[i] = interrupts() - calls[i];
 
 		settle();
 		if (!exact_count(fd))
@@ -41,8 +63,9 @@ static void report(const char *name, enum pmu pmu)
 		close(fd);
 		closing[i] = now_ns() - start;
 	}
-	printf("%d CPU(s), %-5s: first open %8.1f us, last close %8.1f us\n",
-	       nr_cpus(), name, median_us(opening), median_us(closing));
+	printf("%d CPU(s), %-5s: first open %8.1f us and %4lu interrupts, last close %8.1f us\n",
+	       nr_cpus(), name, (double)median(opening) / 1000, median(calls),
+	       (double)median(closing) / 1000);
 }
 
 int main(void)

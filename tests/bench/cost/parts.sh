@@ -13,6 +13,7 @@
 STRICT=1
 READ_TARGET=1.00 SAMPLE_TARGET=1.10
 SAMPLE_PERIOD=20000
+FEWEST_REQUESTS=16
 
 heading() {
 	note "$(printf '%-34s %8s %8s %6s %13s %13s' "$1" stock ours ratio reads writes)"
@@ -191,21 +192,21 @@ lost_throughput() {
 server_rows() {
 	local start bare
 
-	start=$(load_cost 1)
+	start=$(load_cost $FEWEST_REQUESTS)
 	bare=$(load_cost "$2")
-	note "$1: $(calculate %.0f "1e9 * ($2 - 1) / ($bare - $start)")" \
+	note "$1: $(calculate %.0f "1e9 * ($2 - $FEWEST_REQUESTS) / ($bare - $start)")" \
 		"requests a second, of which are lost:"
 	loss_rows "$1" lost_throughput "$2" "$start" "$bare"
 }
 
-test_redis_with_50_clients() {
-	start_redis 50
-	server_rows "redis-server, 50 clients" 2000
+test_redis_with_a_pipeline() {
+	start_redis 16
+	server_rows "redis-server, 16 requests at a time" 4000
 }
 
-test_redis_with_1_client() {
+test_redis() {
 	start_redis 1
-	server_rows "redis-server, 1 client" 1000
+	server_rows redis-server 1000
 }
 
 test_memcached() {

@@ -70,8 +70,8 @@ keep_intervals() {
 	awk '$3 < 100 || NF > 3' estimates >>intervals
 }
 
-# judge_intervals WHAT: a scaled count misses if it has no interval, or the truth
-# is outside it. As many may miss as independent 95% intervals would stay within
+# judge_intervals WHAT [KNOWN]: a scaled count misses if it has no interval, or the
+# truth is outside it. As many may miss as independent 95% intervals would stay within
 # 999 times in 1,000: 5 of 24, or 8 of 48. Fewer than 24 prove too little.
 judge_intervals() {
 	local total missed allowed
@@ -88,6 +88,6 @@ judge_intervals() {
 	}')
 	note "$1, mean interval: $(awk 'NF == 5 { sum += 50 * ($5 - $4) / $1; n++ }
 		END { printf n ? "+-%.3f%%" : "none", n ? sum / n : 0 }' intervals)"
-	judge "$1, intervals of $total that missed" "$missed" "$allowed"
+	judge "$1, intervals of $total that missed" "$missed" "$allowed" "${2:-}"
 	rm intervals
 }

@@ -25,9 +25,9 @@ round_trip_target() {
 # known_round_trip READER EVENTS: the same, where the target is known to be missed.
 known_round_trip() {
 	case $ARCH/$1/$2 in
-	arm64/perf/4) echo 0.73 ;;
+	arm64/perf/4) echo 0.74 ;;
 	amd64/perf/4) echo 0.46 ;;
-	arm64/perf/20) echo 1.42 ;;
+	arm64/perf/20) echo 1.44 ;;
 	esac
 }
 

@@ -18,7 +18,7 @@ holds() {
 # judge WHAT VALUE MOST [KNOWN]: notes VALUE, whose sign is ignored. A miss fails
 # only at check_judged, so that one run shows every figure.
 #
-# KNOWN is for the misses that docs/cost.md explains. A test then checks that the
+# KNOWN is for the misses that the docs explain. A test then checks that the
 # figure gets no worse, while a benchmark, which sets $STRICT, still fails.
 judge() {
 	local verdict=met

@@ -30,10 +30,11 @@ start_server() {
 	wait_until is_listening "$port"
 }
 
-# start_redis CLIENTS: also sets $LOAD, a command that takes a number of requests.
+# start_redis PIPELINE: also sets $LOAD, a command that takes a number of requests.
+# It has one client: with more, it spins at the end and would starve the server.
 start_redis() {
 	start_server 6379 redis-server --bind 127.0.0.1 --save ''
-	LOAD="chrt -f 1 redis-benchmark -h 127.0.0.1 -t set -q -c $1 -n"
+	LOAD="chrt -f 1 redis-benchmark -h 127.0.0.1 -t set -q -c 1 -P $1 -n"
 	# The first requests fault its pages in.
 	$LOAD 200 >output
 }
@@ -45,7 +46,7 @@ start_memcached() {
 	$LOAD 200 >output
 }
 
-# With one client, redis-server is switched out for every request.
+# With no pipeline, redis-server is switched out for every request.
 # shellcheck disable=SC2086 # $LOAD is a command line
 judge_copies_on_redis() {
 	local stock
