@@ -62,7 +62,7 @@ TEST(parking_a_users_counter_makes_no_new_event_on_the_host)
 	uint64_t before;
 	int fd;
 
-	if (!strcmp(getenv("KERNEL"), "6.1"))
+	if (!strncmp(read_text(SYSCTL "osrelease"), "6.1.", 4))
 		skip("Linux 6.1 rewrites every selector at each switch");
 	tweak(SYSCTL "perf_event_paranoid", "2");
 	become_user();
@@ -131,12 +131,18 @@ TEST(a_counter_is_off_while_its_event_changes)
 	check_eq(emu_live_rewrites() - before, 0);
 }
 
+/* An NMI that finds the driver busy asks for the next as soon as can be. */
 TEST(a_counter_is_never_loaded_for_one_event)
 {
-	struct sampler sampler = sampler_open(sampler_attr(1), 0, -1, -1);
+	struct perf_event_attr attr = sampler_attr(20011);
 	uint64_t before = emu_short_loads();
+	struct sampler sampler;
 
-	measure(spin, 20);
-	check(take_samples(&sampler, gettid()) > 0);
+	attr.exclude_kernel = 0;
+	attr.disabled = 0;
+	sampler = sampler_open(attr, 0, -1, -1);
+	for (int i = 0; i < 3000; i++)
+		sampler_read(&sampler);
+	check(take_samples(&sampler, gettid()) > 100);
 	check_eq(emu_short_loads() - before, 0);
 }

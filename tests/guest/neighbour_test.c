@@ -178,21 +178,6 @@ TEST(our_pinned_event_keeps_one_counter_and_no_more)
 	check(exact_count(pinned) >= 20 * MS * TURN);
 }
 
-TEST(a_pinned_event_that_comes_and_goes_leaves_others_exact)
-{
-	struct puppet other;
-	int ours[2];
-
-	puppet_start(&other);
-	open_many(ours, 2, enabled(OURS, false), 0, -1);
-	close(event_open(enabled(OURS, true), other.tid, -1, -1));
-	straight(MS);
-	sleep_ms(5);
-	check_eq(leases_on(0).held, 2);
-	for (int i = 0; i < 2; i++)
-		check(exact_count(ours[i]) >= MS * TURN);
-}
-
 TEST(we_take_turns_with_system_wide_stock_events)
 {
 	int stock[MAX_GROUP_SIZE], count = free_counters() + 2, ours[2];
@@ -260,7 +245,7 @@ TEST(a_software_event_may_lead)
 {
 	struct perf_event_attr attr = event_attr(OURS, "instructions");
 	int leader = open_self(SOFTWARE, "task-clock");
-	int rotating[ROTATING], members[MAX_GROUP_SIZE];
+	int rotating[ROTATING], members[MAX_GROUP_SIZE] = {};
 	int count = free_counters() - 1;
 
 	for (int i = 0; i < count; i++)

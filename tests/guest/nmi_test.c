@@ -120,10 +120,9 @@ static void reload_path(void)
 
 TEST(an_interrupt_at_each_instruction_of_a_reload)
 {
-	const char *other = has_event("branches") ? "branches" : "instructions";
-
 	/* On AMD the interrupt itself is a branch. */
-	open_events(0, -1, ON_ARM ? other : "cycles");
+	open_events(0, -1,
+		    ON_ARM && has_event("branches") ? "branches" : "cycles");
 	interrupt_each_instruction(reload_path);
 }
 

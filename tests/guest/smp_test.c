@@ -3,7 +3,9 @@
 // guest-all: 6.12-rt cpus=2
 // guest: arm64 6.1 cpus=2
 /* Counting across CPUs: tasks that move, CPUs, cgroups and hotplug. */
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "lib/guest.h"
 
@@ -180,4 +182,37 @@ TEST(a_cpus_event_keeps_its_count_when_the_cpu_leaves)
 	check_billions(fd, 2);
 	set_cpu_online(1, true);
 	check_billions(fd, 2);
+}
+
+static void spin_on_second_cpu(void)
+{
+	pin(1);
+	for (;;)
+		spin(1000);
+}
+
+/* Its lease takes the place of one that is not pinned, and later the reverse. */
+TEST(a_pinned_event_that_comes_and_goes_leaves_other_tasks_exact)
+{
+	/* It need not count, but it must take a general counter. */
+	struct perf_event_attr attr = raw_attr(OURS, 0x40);
+	pid_t spinner;
+	int fd;
+
+	need_cpus(2);
+	pin(0);
+	spinner = fork_held(spin_on_second_cpu);
+	attr.disabled = 0;
+	fd = event_open(attr, spinner, -1, -1);
+	release(spinner);
+	wait_until(event_read(fd).enabled > 20000000);
+
+	attr.pinned = 1;
+	for (int i = 0; i < 5; i++) {
+		close(event_open(attr, 0, -1, -1));
+		sleep_ms(20);
+	}
+	kill(spinner, SIGKILL);
+	must(waitpid(spinner, NULL, 0));
+	check_eq(event_read(fd).running, event_read(fd).enabled);
 }
