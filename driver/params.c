@@ -13,9 +13,8 @@ MODULE_PARM_DESC(max_counters,
 
 static unsigned int tick_budget = 3;
 module_param(tick_budget, uint, 0644);
-MODULE_PARM_DESC(
-	tick_budget,
-	"Most percent of the time that rotating may take (default 3, 0: no limit)");
+MODULE_PARM_DESC(tick_budget,
+		 "Percent of the time for rotating (default 3, 0: no limit)");
 
 static unsigned long long seed;
 module_param(seed, ullong, 0644);

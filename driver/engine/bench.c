@@ -7,9 +7,11 @@ static unsigned int count_displaced(const struct cpmu_cpu *cpu)
 	u32 slots = cpu->benched;
 	unsigned int count = 0;
 
-	while (slots)
-		count += cpmu_is_displaced(
-			cpu->counters[cpmu_pop_counter(&slots)].lease.event);
+	while (slots) {
+		unsigned int slot = cpmu_pop_counter(&slots);
+
+		count += cpmu_is_displaced(cpu->counters[slot].lease.event);
+	}
 	return count;
 }
 
