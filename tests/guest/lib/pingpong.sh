@@ -22,7 +22,7 @@ known_from_stock() {
 	case $ARCH/$1 in
 	*/u) ;;
 	arm64/*) echo 2.2 ;;
-	amd64/*) echo 6.5 ;;
+	amd64/*) echo 6.7 ;;
 	esac
 }
 
