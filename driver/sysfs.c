@@ -169,7 +169,7 @@ static DEVICE_ATTR_RO(holders);
 static int print_tick_cost(char *line, int cpu)
 {
 	return scnprintf(line, LONGEST_LINE, "%d %u\n", cpu,
-			 READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->tick_cost));
+			 READ_ONCE(per_cpu_ptr(cpmu_cpus, cpu)->measured_cost));
 }
 
 static ssize_t tick_cost_show(struct device *dev, struct device_attribute *attr,

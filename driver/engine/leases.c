@@ -27,7 +27,7 @@ struct detach_request {
 static void begin(struct cpmu_cpu *cpu, u64 seed, u64 trial_took)
 {
 	cpu->sched.random.state = seed;
-	WRITE_ONCE(cpu->tick_cost, cpmu_tick_cost(0, trial_took));
+	cpu->tick_cost = cpmu_tick_cost(0, trial_took);
 	cpu->least_slice = cpmu_slice_least_mean(cpu->tick_cost,
 						 cpmu_param_tick_budget());
 	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, 0,

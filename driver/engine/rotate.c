@@ -212,7 +212,8 @@ static void measure_tick(struct cpmu_cpu *cpu, u64 began, s64 late)
 
 	cost = cpmu_tick_cost(cpu->tick_cost,
 			      took + clamp_t(s64, late, 0, took));
-	WRITE_ONCE(cpu->tick_cost, cost);
+	cpu->tick_cost = cost;
+	WRITE_ONCE(cpu->measured_cost, cost);
 	cpu->least_slice = cpmu_slice_least_mean(cost,
 						 cpmu_param_tick_budget());
 }

@@ -20,8 +20,7 @@
  *                       under pinned per-CPU events of the kernel's PMU, and under
  *                       pinned events of ours; the most leases that have given way
  *                       at once since we took the first; and those that a host starves
- *   tick_cost           likewise "CPU NANOSECONDS": what a rotation takes there. It
- *                       is a guess until events have rotated, and at first 0.
+ *   tick_cost           likewise "CPU NANOSECONDS": what a rotation takes there, or 0
  *
  * perf_event_open() fails with
  *

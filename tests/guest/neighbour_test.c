@@ -254,6 +254,8 @@ TEST(a_software_event_may_lead)
 	close_many(members + 2, count - 2);
 
 	open_many(rotating, ROTATING, enabled(OURS, false), 0, -1);
+	/* The first call also has the dynamic linker look the function up. */
+	sleep_ms(1);
 	event_enable(leader);
 	for (int i = 0; i < 4; i++) {
 		straight(2 * MS);

@@ -31,7 +31,8 @@ judge_copies() {
 	least=$(sort -n counts | sed -n '1s/ .*//p')
 	most=$(sort -n counts | sed -n '$s/ .*//p')
 	judge "$what, % between copies" \
-		"$(calculate %.3f "100 * ($most - $least) / $most")" $COPIES_APART
+		"$(calculate %.3f "100 * ($most - $least) / $most")" $COPIES_APART \
+		"${KNOWN_APART:-}"
 	sed "s/^/$stock /" counts >estimates
 	judge_errors "$what, % from stock" $FROM_STOCK "${KNOWN_FROM_STOCK:-}"
 }
@@ -49,7 +50,7 @@ judge_rotated() {
 		"$(grep -n ' 100.00$' counts | cut -d : -f 1)" 1
 	awk 'NR == 1 { truth = $1; next } { print truth, $0 }' counts >estimates
 	check_eq "the rotated copies" "$(wc -l <estimates)" 8
-	judge_errors "$what, % from pinned" $FROM_PINNED
+	judge_errors "$what, % from pinned" $FROM_PINNED "${KNOWN_APART:-}"
 	[ "$reader" != cpmu ] || keep_intervals
 }
 

@@ -16,13 +16,17 @@ choose() {
 	[ "${1%%/*}" = root ] || become_user
 }
 
-# known_from_stock FILTER: each driver counts some of its own work in the kernel.
-# In a trip, ours counts 120 instructions more than Arm's, and 400 fewer than AMD's.
-known_from_stock() {
-	case $ARCH/$1 in
-	*/u) ;;
-	arm64/*) echo 2.2 ;;
-	amd64/*) echo 6.7 ;;
+# know_misses FILTER: those that docs/cost.md explains. Each driver counts some of
+# its own work in the kernel, and on Linux 6.1 AMD's sets the ends of our windows.
+know_misses() {
+	KNOWN_FROM_STOCK='' KNOWN_APART=''
+	case $1/$ARCH/$KERNEL in
+	u/*) ;;
+	*/amd64/6.1) KNOWN_APART=2.5 ;;
+	*/amd64/7.3) KNOWN_FROM_STOCK=8.2 ;;
+	*/amd64/*) KNOWN_FROM_STOCK=6.7 ;;
+	*/arm64/7.3) KNOWN_FROM_STOCK=2.5 ;;
+	*/arm64/*) KNOWN_FROM_STOCK=2.2 ;;
 	esac
 }
 
@@ -32,7 +36,7 @@ check_copies() {
 
 	for setting; do
 		choose "$setting"
-		KNOWN_FROM_STOCK=$(known_from_stock "$filter")
+		know_misses "$filter"
 		[ -e "stock-$filter" ] ||
 			count_stock_copies "$filter" -i -- pingpong fifo $AGREEMENT_TRIPS \
 				>"stock-$filter"
@@ -49,6 +53,7 @@ check_rotated() {
 
 	for setting; do
 		choose "$setting"
+		know_misses "$filter"
 		$AS pingpong $ENDLESS &
 		target=$!
 		at_end "kill $target 2>/dev/null || true"
@@ -56,6 +61,7 @@ check_rotated() {
 		judge_rotated "$setting" "$reader" "$filter" -p $target -- sleep 0.15
 		kill $target
 	done
-	judge_intervals cpmu
+	# An interval knows nothing of that difference between counters.
+	[ "$ARCH/$KERNEL" = amd64/6.1 ] || judge_intervals cpmu
 	check_judged
 }

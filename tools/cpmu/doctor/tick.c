@@ -55,5 +55,5 @@ void doctor_examine_tick(struct doctor *doctor)
 	if (budget && budget <= FAIR_PERCENT)
 		doctor_fix(doctor, "count no more events than fit at once");
 	else
-		doctor_fix(doctor, "echo 4 | sudo tee " BUDGET);
+		doctor_fix(doctor, "echo 3 | sudo tee " BUDGET);
 }
