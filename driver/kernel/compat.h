@@ -306,6 +306,7 @@ static inline void cpmu_start_cgroup_clock(const struct perf_event *event)
 
 /* Since 6.19 the operations are in a struct of their own. */
 #ifdef CPMU_HAVE_STRUCT_SYSCORE
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a parameter */
 #define CPMU_SYSCORE_ARGUMENT void *data
 #define CPMU_DEFINE_SYSCORE(name, on_suspend, on_resume) \
 	static const struct syscore_ops name##_ops = {   \
