@@ -9,13 +9,6 @@
 #define TURNS 1000000
 #define BILLION 1000000000
 
-static int free_counters(void)
-{
-	int watchdogs = ON_ARM ? 0 : read_number(SYSCTL "nmi_watchdog");
-
-	return read_number(CUSTOM_PMU_SYSFS "/caps/num_counters") - watchdogs;
-}
-
 static int open_ours(int size)
 {
 	return open_group(event_attr(OURS, "instructions"), 0, -1, size);

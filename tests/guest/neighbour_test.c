@@ -11,13 +11,6 @@
 #define TURN 32
 #define ROTATING 9
 
-static int free_counters(void)
-{
-	int watchdogs = ON_ARM ? 0 : read_number(SYSCTL "nmi_watchdog");
-
-	return read_number(CUSTOM_PMU_SYSFS "/caps/num_counters") - watchdogs;
-}
-
 static struct perf_event_attr enabled(enum pmu pmu, bool pinned)
 {
 	struct perf_event_attr attr = event_attr(pmu, "instructions");

@@ -199,6 +199,13 @@ uint64_t scaled_count(struct reading reading)
 	       reading.running;
 }
 
+int free_counters(void)
+{
+	int watchdogs = ON_ARM ? 0 : read_number(SYSCTL "nmi_watchdog");
+
+	return read_number(CUSTOM_PMU_SYSFS "/caps/num_counters") - watchdogs;
+}
+
 struct leases leases_on(int cpu)
 {
 	char *next = (char *)read_text(CUSTOM_PMU_SYSFS "/leases");

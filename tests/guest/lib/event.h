@@ -93,6 +93,9 @@ uint64_t exact_count(int fd);
 /* As perf scales it. */
 uint64_t scaled_count(struct reading reading);
 
+/* The programmable counters of a CPU that the NMI watchdog does not hold. */
+int free_counters(void);
+
 /* Our PMU's "leases" file. Both are -1 for a CPU that is offline. */
 struct leases {
 	int held, capacity;
