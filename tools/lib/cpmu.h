@@ -63,6 +63,11 @@ struct cpmu_value {
 	uint64_t time_enabled, time_running; /* in nanoseconds */
 	const char *reason; /* why a count or an interval is absent, or NULL */
 	const char *note; /* a caveat about the event or its count, or NULL */
+	/*
+	 * Part of the target, or of the time, is missing from the count. The status
+	 * is then estimated, with no interval, and the reason begins "incomplete: ".
+	 */
+	bool incomplete;
 };
 
 /* "exact", "estimated", "not counted" or "not supported" */
