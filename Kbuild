@@ -10,7 +10,7 @@ cpmu-objects += $(addprefix pmu/, admit groups open orphans pmu report request s
 cpmu-objects += $(addprefix engine/, bench counter cpu leases patrol region rotate sample window)
 cpmu-objects += $(addprefix lease/, demand lease lender pool)
 cpmu-objects += hw/$(backend-y)/backend kernel/context
-cpmu-objects += $(addprefix core/, capacity frequency residual sched slice spread)
+cpmu-objects += $(addprefix core/, capacity frequency precedence residual sched slice spread)
 cpmu-objects += $(addprefix events/$(backend-y)/, encode events)
 
 custom_pmu-y := $(cpmu-objects:%=driver/%.o)

@@ -35,8 +35,8 @@ static struct cpmu_by_kind count_by_kind(const struct cpmu_sched *sched,
 	return have;
 }
 
-static bool fits_in(const struct cpmu_sched *sched,
-		    const struct cpmu_group *group, u32 set)
+bool cpmu_sched_fits(const struct cpmu_sched *sched,
+		     const struct cpmu_group *group, u32 set)
 {
 	struct cpmu_by_kind have;
 
@@ -87,6 +87,19 @@ static void lift(struct cpmu_sched *sched, struct cpmu_group *group)
 	group->on = false;
 }
 
+void cpmu_sched_lift(struct cpmu_sched *sched, u32 counters)
+{
+	while (counters) {
+		struct cpmu_group *group =
+			sched->owner[__builtin_ctz(counters)]->group;
+
+		counters &= ~counters_of(group);
+		lift(sched, group);
+		cpmu_sched_pile(sched, group);
+		sched->moved = true;
+	}
+}
+
 /* A turn that is cut short does not count. */
 static void evict(struct cpmu_sched *sched, struct cpmu_group *group)
 {
@@ -96,7 +109,7 @@ static void evict(struct cpmu_sched *sched, struct cpmu_group *group)
 	sched->moved = true;
 }
 
-static void demote_favoured(struct cpmu_sched *sched)
+void cpmu_sched_demote(struct cpmu_sched *sched)
 {
 	sched->held &= ~counters_of(sched->favoured);
 	sched->favoured->demoted = true;
@@ -109,8 +122,9 @@ static bool starved_by_favoured(const struct cpmu_sched *sched,
 {
 	u32 unheld = sched->usable & ~sched->held;
 
-	return sched->favoured && !fits_in(sched, group, unheld) &&
-	       fits_in(sched, group, unheld | counters_of(sched->favoured));
+	return sched->favoured && !cpmu_sched_fits(sched, group, unheld) &&
+	       cpmu_sched_fits(sched, group,
+			       unheld | counters_of(sched->favoured));
 }
 
 static unsigned int random_counter(struct cpmu_sched *sched, u32 set)
@@ -133,7 +147,7 @@ static bool force_in(struct cpmu_sched *sched, struct cpmu_group *group,
 		if (group->need.of[kind])
 			useful |= sched->serves[kind];
 	victims &= useful;
-	if (!fits_in(sched, group, sched->free | victims))
+	if (!cpmu_sched_fits(sched, group, sched->free | victims))
 		return false;
 
 	while (!place(sched, group)) {
@@ -157,7 +171,7 @@ static bool place_firmly(struct cpmu_sched *sched, struct cpmu_group *group)
 	placed = force_in(sched, group, victims);
 	sched->free |= others;
 	if (cpmu_sched_waiting(sched) > waiting)
-		cpmu_sched_fill(sched, false);
+		cpmu_sched_fill(sched);
 	return placed;
 }
 
@@ -166,7 +180,7 @@ static bool add_fixed(struct cpmu_sched *sched, struct cpmu_group *group)
 	if (group->pinned && place_firmly(sched, group))
 		return true;
 	if (starved_by_favoured(sched, group))
-		demote_favoured(sched);
+		cpmu_sched_demote(sched);
 	return force_in(sched, group, cpmu_sched_rotating(sched));
 }
 
@@ -178,7 +192,8 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 
 	while (hand) {
 		i = cpmu_pop_counter(&hand);
-		if (!fits_in(sched, sched->owner[i]->group, unheld & ~taken))
+		if (!cpmu_sched_fits(sched, sched->owner[i]->group,
+				     unheld & ~taken))
 			return false;
 	}
 	for (pile = 0; pile < 2; pile++) {
@@ -186,8 +201,8 @@ static bool starves_nobody(const struct cpmu_sched *sched, u32 taken)
 			const struct cpmu_group *group =
 				sched->piles[pile].groups[i];
 
-			if (fits_in(sched, group, unheld) &&
-			    !fits_in(sched, group, unheld & ~taken))
+			if (cpmu_sched_fits(sched, group, unheld) &&
+			    !cpmu_sched_fits(sched, group, unheld & ~taken))
 				return false;
 		}
 	}
@@ -230,7 +245,7 @@ static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
 	u32 hand, in_hand = 0;
 
 	if (starved_by_favoured(sched, group))
-		demote_favoured(sched);
+		cpmu_sched_demote(sched);
 	if (force_in(sched, group, 0))
 		return true;
 
@@ -246,21 +261,6 @@ static bool add_newcomer(struct cpmu_sched *sched, struct cpmu_group *group)
 	       force_in(sched, group, cpmu_sched_rotating(sched));
 }
 
-/* A task goes on with its turn. CPU-wide groups get the counters back later. */
-static bool resume_turn(struct cpmu_sched *sched, struct cpmu_group *group)
-{
-	u32 hand = group->cpu_wide ? 0 : cpmu_sched_rotating(sched);
-	u32 victims = 0;
-
-	while (hand) {
-		unsigned int counter = cpmu_pop_counter(&hand);
-
-		if (sched->owner[counter]->group->cpu_wide)
-			victims |= 1U << counter;
-	}
-	return force_in(sched, group, victims);
-}
-
 /* Returns whether @group, which is in no pile, is now on the counters. */
 static bool find_counters(struct cpmu_sched *sched, struct cpmu_group *group)
 {
@@ -273,7 +273,7 @@ static bool find_counters(struct cpmu_sched *sched, struct cpmu_group *group)
 		return true;
 	if (!group->known)
 		return add_newcomer(sched, group);
-	return has_turn && resume_turn(sched, group);
+	return has_turn && force_in(sched, group, 0);
 }
 
 int cpmu_sched_add(struct cpmu_sched *sched, struct cpmu_group *group)
@@ -366,7 +366,7 @@ void cpmu_sched_add_counter(struct cpmu_sched *sched, unsigned int counter,
 	set_kind(sched, counter, kind);
 	if (kind == CPMU_KIND_CYCLES)
 		use_cycle_counter(sched);
-	cpmu_sched_fill(sched, false);
+	cpmu_sched_fill(sched);
 }
 
 /* The owner moves if it can. If not it waits, even if it is fixed. */
@@ -405,7 +405,7 @@ static bool has_free_counter(const struct cpmu_sched *sched)
 
 /* Places groups of @pile at random, while they fit. It counts as their turn. */
 static __always_inline void draw(struct cpmu_sched *sched,
-				 struct cpmu_pile *pile, bool cpu_wide_only)
+				 struct cpmu_pile *pile)
 {
 	struct cpmu_group **groups = pile->groups;
 	u32 useful = worth_filling(sched);
@@ -415,8 +415,7 @@ static __always_inline void draw(struct cpmu_sched *sched,
 		u32 at = cpmu_random_below(&sched->random, size), misses = 0;
 		struct cpmu_group *group = groups[at];
 
-		while ((cpu_wide_only && !group->cpu_wide) ||
-		       !place(sched, group)) {
+		while (!place(sched, group)) {
 			if (++misses == size || misses == MAX_MISSES)
 				return;
 			if (++at == size)
@@ -431,16 +430,16 @@ static __always_inline void draw(struct cpmu_sched *sched,
 
 static void draw_owed(struct cpmu_sched *sched)
 {
-	draw(sched, &sched->piles[OWED], false);
+	draw(sched, &sched->piles[OWED]);
 }
 
-void cpmu_sched_fill(struct cpmu_sched *sched, bool cpu_wide_only)
+void cpmu_sched_fill(struct cpmu_sched *sched)
 {
 	u32 free = sched->free;
 	int pile;
 
 	for (pile = OWED; pile >= SERVED; pile--)
-		draw(sched, &sched->piles[pile], cpu_wide_only);
+		draw(sched, &sched->piles[pile]);
 	if (sched->free != free)
 		sched->moved = true;
 }
@@ -455,7 +454,7 @@ static void unblock_round(struct cpmu_sched *sched)
 	if (starved_by_favoured(sched, group)) {
 		struct cpmu_group *favoured = sched->favoured;
 
-		demote_favoured(sched);
+		cpmu_sched_demote(sched);
 		evict(sched, favoured);
 	}
 	cpmu_sched_unpile(sched, group);
@@ -533,7 +532,7 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 		cpmu_sched_pile(sched, resting);
 	}
 	if (has_free_counter(sched))
-		cpmu_sched_fill(sched, false);
+		cpmu_sched_fill(sched);
 
 	sched->moved = true;
 	return new_round;

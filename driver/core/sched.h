@@ -35,6 +35,9 @@ struct cpmu_sched {
 	u32 serves[CPMU_NR_KINDS]; /* general counters can also count cycles */
 
 	u32 nr_groups;
+	u32 nr_cpu_wide; /* the caller's: if there are any, see precedence.h */
+	u16 alternating; /* for so many more slices */
+	bool tasks_turn; /* while alternating */
 	bool moved; /* set when groups other than the caller's change places */
 	bool lone_cycles; /* a group has come that fits on a cycle counter */
 	struct cpmu_group *favoured;
@@ -55,10 +58,19 @@ void cpmu_sched_remove_member(struct cpmu_sched *sched,
 			      struct cpmu_member *member);
 
 /* Gives free counters to waiting groups. */
-void cpmu_sched_fill(struct cpmu_sched *sched, bool cpu_wide_only);
+void cpmu_sched_fill(struct cpmu_sched *sched);
 
 /* Ends a slice, and deals the next hand. Returns true if a round began. */
 bool cpmu_sched_deal(struct cpmu_sched *sched);
+
+bool cpmu_sched_fits(const struct cpmu_sched *sched,
+		     const struct cpmu_group *group, u32 set);
+
+/* Ends the turn of the groups that are on @counters. */
+void cpmu_sched_lift(struct cpmu_sched *sched, u32 counters);
+
+/* The favoured group rotates from now on. */
+void cpmu_sched_demote(struct cpmu_sched *sched);
 
 static inline unsigned long cpmu_sched_waiting(const struct cpmu_sched *sched)
 {
@@ -68,8 +80,9 @@ static inline unsigned long cpmu_sched_waiting(const struct cpmu_sched *sched)
 /* Whether dealing can change anything. */
 static inline bool cpmu_sched_rotates(const struct cpmu_sched *sched)
 {
-	return cpmu_sched_waiting(sched) &&
-	       (sched->usable & ~sched->held || sched->favoured);
+	return (cpmu_sched_waiting(sched) &&
+		(sched->usable & ~sched->held || sched->favoured)) ||
+	       sched->alternating;
 }
 
 /* The counters that have an owner. */

@@ -27,7 +27,7 @@ static __always_inline bool cpmu_exit_ends_slice(const struct cpmu_event *ev)
 	return unlikely(READ_ONCE(ev->spread)) && current->flags & PF_EXITING;
 }
 
-/* It is @plain only if no exit ends its slice, and no CPU-wide event is here. */
+/* It is @plain only if no exit ends its slice. */
 static __always_inline void cpmu_event_depart(struct cpmu_cpu *cpu,
 					      struct cpmu_event *ev, u64 time,
 					      bool had_turn, bool plain)
@@ -39,13 +39,8 @@ static __always_inline void cpmu_event_depart(struct cpmu_cpu *cpu,
 	if (!plain)
 		cpmu_counter_verify(cpu, ev);
 	cpmu_counter_take_off(cpu, ev, time, true, CPMU_STATE_OFF, plain);
-	if (plain)
-		return;
-
-	if (cpmu_exit_ends_slice(ev))
+	if (!plain && cpmu_exit_ends_slice(ev))
 		cpmu_counter_end_slice(cpu, ev, cpmu_now_at(ev, time));
-	if (unlikely(cpu->nr_cpu_wide) && !ev->member.group->cpu_wide)
-		cpu->refill = cpmu_sched_waiting(&cpu->sched);
 }
 
 #endif /* CPMU_ARRIVAL_H */

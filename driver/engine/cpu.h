@@ -48,10 +48,8 @@ struct cpmu_cpu {
 	bool repairing;
 	bool wrapped; /* a counter has, and its interrupt may be lost */
 	bool foreign_selector; /* seen, and yet to be logged */
-	bool refill; /* a task has left counters that CPU-wide groups may want */
 	bool timer_lapsed; /* the last tick found nothing to rotate */
 	bool missed_deal; /* the leader that settled last was disabled at @slice_ended */
-	u32 nr_cpu_wide; /* added events */
 
 	/* Sets of counters */
 	u32 attached; /* the scheduler has those that are not on the bench */

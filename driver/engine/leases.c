@@ -3,6 +3,7 @@
 #include <linux/sched/clock.h>
 #include <linux/smp.h>
 
+#include "../core/precedence.h"
 #include "../core/slice.h"
 #include "../lease/demand.h"
 #include "../params.h"
@@ -41,6 +42,7 @@ static void end(struct cpmu_cpu *cpu)
 {
 	cpmu_patrol_stop(cpu);
 	hrtimer_try_to_cancel(&cpu->timer);
+	cpmu_precedence_end(&cpu->sched);
 	cpu->timer_due = 0;
 	cpu->unthrottle_due = 0;
 	cpu->last_unthrottle = 0;
@@ -204,6 +206,8 @@ void cpmu_repair_leases(struct irq_work *work)
 		}
 	}
 	cpmu_bench_recall(cpu);
+	if (cpu->sched.nr_cpu_wide)
+		cpmu_precedence_fill(&cpu->sched);
 	cpmu_rotate_follow(cpu, now);
 	cpu->repairing = false;
 	cpmu_cpu_leave(cpu);

@@ -5,6 +5,7 @@
  */
 #include <linux/sched/clock.h>
 
+#include "../core/precedence.h"
 #include "../core/slice.h"
 #include "../params.h"
 #include "bench.h"
@@ -81,6 +82,11 @@ static u64 slice_end(struct cpmu_cpu *cpu, u64 now, u32 slack)
 	u32 hand = cpmu_sched_rotating(&cpu->sched);
 	s64 left = S64_MAX;
 
+	/* The sides take turns by the CPU's clock, whichever task runs. */
+	if (unlikely(cpu->sched.alternating)) {
+		left = cpu->slice_ended + cpu->slice_length - now;
+		return left <= slack ? now : now + left;
+	}
 	while (hand) {
 		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
@@ -111,7 +117,7 @@ static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
 		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
 
 		age = min(age, cpmu_event_age(ev, now));
-		if (!cpu->nr_cpu_wide)
+		if (!cpu->sched.nr_cpu_wide)
 			break;
 	}
 	return age;
@@ -154,15 +160,29 @@ static void start_slice(struct cpmu_cpu *cpu, u64 now, u32 length)
 		hand_over_each(cpu, others, now);
 }
 
+static void draw_length(struct cpmu_cpu *cpu, u64 age)
+{
+	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, age,
+					      cpu->least_slice);
+}
+
+/* While the sides alternate, even the length must not depend on who is here. */
+static noinline void deal_with_precedence(struct cpmu_cpu *cpu, u64 now)
+{
+	if (cpmu_precedence_deal(&cpu->sched))
+		draw_length(cpu,
+			    cpu->sched.alternating ? 0 : age_of_hand(cpu, now));
+}
+
 /* Returns when the new slice ends. */
 static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 {
 	struct cpmu_event *ev = verify_hand(cpu);
 
-	if (cpmu_sched_deal(&cpu->sched))
-		cpu->slice_length = cpmu_slice_length(&cpu->sched.random,
-						      age_of_hand(cpu, now),
-						      cpu->least_slice);
+	if (unlikely(cpu->sched.nr_cpu_wide))
+		deal_with_precedence(cpu, now);
+	else if (cpmu_sched_deal(&cpu->sched))
+		draw_length(cpu, age_of_hand(cpu, now));
 	start_slice(cpu, now, cpu->slice_length);
 
 	for (; ev; ev = ev->next_with_spread)
@@ -180,7 +200,8 @@ static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
 	u64 until = cpu->rejoined_at + cpmu_slice_slack(cpu->slice_length);
 
 	cpu->slice_ended = now;
-	if (likely(now >= until) || cpu->sched.nr_groups >= cpu->nr_rejoined)
+	if (likely(now >= until) || cpu->sched.nr_groups >= cpu->nr_rejoined ||
+	    cpu->sched.alternating)
 		return next_slice(cpu, now);
 	return until;
 }
@@ -190,6 +211,9 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 {
 	u64 end = 0;
 
+	/* Not at the last one's del(): the core often adds it again at once. */
+	if (unlikely(cpu->sched.alternating) && !cpu->sched.nr_cpu_wide)
+		cpmu_precedence_end(&cpu->sched);
 	if (cpmu_sched_rotates(&cpu->sched)) {
 		end = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (end <= now)
@@ -303,24 +327,32 @@ static bool timer_is_late(struct cpmu_cpu *cpu)
 	return ev->slice_end && cpmu_now_at(ev, ev->slice_end) < cpu->timer_due;
 }
 
+/* Where a pause ends after each event, the rest of a task's may yet come or go. */
+static void refill(struct cpmu_cpu *cpu, u64 now)
+{
+	if (CPMU_CORE_STOPS_OUR_COUNTERS) {
+		cpmu_cpu_ask_repair(cpu);
+		return;
+	}
+	cpmu_precedence_fill(&cpu->sched);
+	if (cpu->sched.moved)
+		cpmu_rotate_follow(cpu, now);
+}
+
 static noinline void refill_and_arm(struct cpmu_cpu *cpu)
 {
 	u64 now = local_clock();
 
 	if (unlikely(cpu->benched) && cpmu_bench_recall(cpu))
 		cpmu_rotate_follow(cpu, now);
-	if (cpu->refill) {
-		cpu->refill = false;
-		cpmu_sched_fill(&cpu->sched, true);
-		if (cpu->sched.moved)
-			cpmu_rotate_follow(cpu, now);
-	}
+	if (cpu->sched.nr_cpu_wide)
+		refill(cpu, now);
 	arm_timer(cpu, now);
 }
 
 void cpmu_rotate_resume(struct cpmu_cpu *cpu)
 {
-	if (!cpu->timer_due || cpu->refill || cpu->unthrottle_due ||
+	if (!cpu->timer_due || cpu->sched.nr_cpu_wide || cpu->unthrottle_due ||
 	    timer_is_late(cpu))
 		refill_and_arm(cpu);
 }
@@ -329,7 +361,8 @@ void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began)
 {
 	cpu->rejoined_at = began;
 	cpu->nr_rejoined = cpu->sched.nr_groups;
-	if (cpu->missed_deal && cpmu_sched_rotates(&cpu->sched))
+	if (cpu->missed_deal && !cpu->sched.alternating &&
+	    cpmu_sched_rotates(&cpu->sched))
 		next_slice(cpu, began);
 }
 

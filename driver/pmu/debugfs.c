@@ -81,7 +81,7 @@ static void add_again(struct cpmu_cpu *cpu, struct cpmu_event *ev, void *err)
 	for_each_sibling_event(sibling, leader)
 		if (is_added_by_core(sibling))
 			cpmu_group_add(cpu, to_cpmu_event(sibling), time);
-	cpmu_sched_fill(&cpu->sched, false);
+	cpmu_sched_fill(&cpu->sched);
 	cpmu_rotate_follow(cpu, now);
 	cpmu_window_resume(leader->pmu);
 }

@@ -10,6 +10,7 @@
  */
 #include <linux/sched.h>
 
+#include "../core/precedence.h"
 #include "../core/slice.h"
 #include "../engine/arrival.h"
 #include "../engine/rotate.h"
@@ -189,7 +190,10 @@ static int schedule_group(struct cpmu_cpu *cpu, struct cpmu_event *first,
 					 !!group->members->next) &&
 			 cpmu_demand_is_pending(smp_processor_id());
 	resume_place(cpu, first, time);
-	err = cpmu_sched_add(&cpu->sched, group);
+	if (group->cpu_wide || cpu->sched.nr_cpu_wide)
+		err = cpmu_precedence_add(&cpu->sched, group);
+	else
+		err = cpmu_sched_add(&cpu->sched, group);
 	if (err)
 		disband(group);
 
@@ -288,7 +292,7 @@ static void arrive(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 	cpmu_event_arrive(cpu, ev, time,
 			  group && group->on && !cpu->sched.moved, false);
 	if (group)
-		cpu->nr_cpu_wide += group->cpu_wide;
+		cpu->sched.nr_cpu_wide += group->cpu_wide;
 }
 
 int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
@@ -328,7 +332,7 @@ static void depart(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 	cpmu_event_depart(cpu, ev, time, ev->counter, false);
 	if (!group)
 		return;
-	cpu->nr_cpu_wide -= group->cpu_wide;
+	cpu->sched.nr_cpu_wide -= group->cpu_wide;
 	cpmu_sched_remove_member(&cpu->sched, &ev->member);
 }
 
@@ -402,7 +406,7 @@ static void drop_carried(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 	if (!cpmu_event_is_added(ev))
 		return;
 	depart(cpu, ev, cpmu_time_at(ev, now));
-	cpmu_sched_fill(&cpu->sched, false);
+	cpmu_precedence_fill(&cpu->sched);
 	cpmu_rotate_follow(cpu, now);
 }
 

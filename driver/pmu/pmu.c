@@ -135,7 +135,7 @@ static void cpmu_del(struct perf_event *event, int flags)
 		del_from_group(cpu, ev);
 	else if (!ev->group.on)
 		del_lone(cpu, ev, event, false, true);
-	else if (likely(!cpu->nr_cpu_wide && cpmu_counter_goes_plainly(ev)))
+	else if (likely(cpmu_counter_goes_plainly(ev)))
 		del_lone(cpu, ev, event, true, true);
 	else
 		del_lone_with_turn(cpu, ev);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
-// module: max_counters=4
+// module: max_counters=4 seed=1
 // timeout: 600
 /* Rotation across context switches, threads and whole CPUs, and its intervals. */
 #include <pthread.h>
@@ -81,42 +81,48 @@ TEST(two_tasks_that_alternate_each_get_fair_shares)
 	close(ping[1]);
 }
 
-TEST(system_wide_events_rotate_with_a_tasks)
+static void work_and_sleep(uint64_t times)
 {
-	int truth = open_truth(0, -1), task[5], wide[3];
-
-	open_copies(task, 5, branches_attr(OURS), 0, -1);
-	open_copies(wide, 3, branches_attr(OURS), -1, 0);
-	enable_all();
-	alternate(20 * MS, 400 * MS);
-	disable_all();
-
-	for (int i = 0; i < COPIES; i++) {
-		int fd = i < 5 ? task[i] : wide[i - 5];
-
-		trying("event %d", i);
-		check_near(permille(event_read(fd)), 500, 30);
-		check_estimate(fd, exact_count(truth), 5);
+	for (uint64_t i = 0; i < times; i++) {
+		busy_phase(MS);
+		sleep_ms(3);
 	}
 }
 
-TEST(system_wide_events_get_the_counters_back_from_a_task)
+/* All that the CPU's events count is the task's, so any lean would show. */
+static void check_beside_a_task(int nr_wide, int wide_share, int task_share)
 {
-	int task[COUNTERS], wide[COUNTERS];
+	int truth = open_truth(-1, 0), task[COUNTERS], wide[COPIES];
+	uint64_t sum = 0;
 
+	open_copies(wide, nr_wide, branches_attr(OURS), -1, 0);
 	open_copies(task, COUNTERS, branches_attr(OURS), 0, -1);
-	open_copies(wide, COUNTERS, branches_attr(OURS), -1, 0);
-	enable_all();
-	for (int i = 0; i < 20; i++) {
-		busy_phase(MS);
-		sleep_ms(9);
-	}
-	disable_all();
+	measure(work_and_sleep, 200);
 
-	for (int i = 0; i < COUNTERS; i++) {
-		check_near(permille(event_read(task[i])), 500, 150);
-		check_near(permille(event_read(wide[i])), 950, 20);
+	for (int i = 0; i < nr_wide; i++) {
+		check_near(permille(event_read(wide[i])), wide_share, 10);
+		sum += scaled_count(event_read(wide[i]));
 	}
+	check_near(sum / nr_wide, exact_count(truth), exact_count(truth) / 25);
+	for (int i = 0; i < COUNTERS; i++) {
+		check_near(permille(event_read(task[i])), task_share, 30);
+		check_estimate(task[i], exact_count(truth), 2);
+	}
+}
+
+TEST(a_task_rotates_on_what_system_wide_events_leave)
+{
+	check_beside_a_task(COUNTERS - 1, 1000, 250);
+}
+
+TEST(system_wide_events_that_fill_the_counters_alternate_with_a_task)
+{
+	check_beside_a_task(COUNTERS, 500, 500);
+}
+
+TEST(so_do_system_wide_events_that_rotate)
+{
+	check_beside_a_task(COPIES, 250, 500);
 }
 
 static struct cpmu_set *open_set(const char *events, pid_t pid, int cpu)

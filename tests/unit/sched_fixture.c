@@ -12,6 +12,7 @@ void set_up(struct fixture *fixture, const char *counters, u64 seed)
 {
 	fixture->sched = (struct cpmu_sched){ .random.state = seed };
 	fixture->nr_groups = 0;
+	fixture->precedence = false;
 	for (unsigned int i = 0; counters[i]; i++)
 		cpmu_sched_add_counter(&fixture->sched, i,
 				       kind_of(counters[i]));
@@ -32,7 +33,9 @@ struct test_group *make(struct fixture *fixture, const char *members,
 
 int enter(struct fixture *fixture, struct test_group *group)
 {
-	int ret = cpmu_sched_add(&fixture->sched, &group->group);
+	int ret = fixture->precedence ?
+			  cpmu_precedence_add(&fixture->sched, &group->group) :
+			  cpmu_sched_add(&fixture->sched, &group->group);
 
 	group->present = !ret;
 	check_invariants(fixture);
@@ -68,7 +71,10 @@ void deal(struct fixture *fixture, unsigned int hands)
 	for (unsigned int i = 0; i < fixture->nr_groups; i++)
 		fixture->groups[i].turns = 0;
 	while (hands--) {
-		cpmu_sched_deal(&fixture->sched);
+		if (fixture->precedence)
+			cpmu_precedence_deal(&fixture->sched);
+		else
+			cpmu_sched_deal(&fixture->sched);
 		check_invariants(fixture);
 		for (unsigned int i = 0; i < fixture->nr_groups; i++) {
 			struct test_group *group = &fixture->groups[i];

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "driver/core/sched.h"
+#include "driver/core/precedence.h"
 
 #include <cmocka.h>
 
@@ -24,6 +24,7 @@ struct fixture {
 	struct cpmu_sched sched;
 	struct test_group groups[CPMU_PILE_SIZE + 1];
 	unsigned int nr_groups;
+	bool precedence; /* for CPU-wide groups, in enter() and deal() */
 };
 
 /* Counters and members are letters: g(eneral), c(ycles) and p(air). */

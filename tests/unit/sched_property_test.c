@@ -187,11 +187,13 @@ static void act_at_random(struct fixture *fixture)
 	if (action == 0)
 		change_counter(&fixture->sched);
 	else if (action == 1)
-		cpmu_sched_fill(&fixture->sched, below(2));
+		cpmu_precedence_fill(&fixture->sched);
 	else if (action == 2 && !test->present)
 		group->known = false;
-	else if (action < 6)
+	else if (action < 4)
 		deal(fixture, 1);
+	else if (action < 6)
+		cpmu_precedence_deal(&fixture->sched);
 	else if (action < 10)
 		switch_tasks(fixture, below(2) ? test : NULL);
 	else if (test->present)
@@ -205,8 +207,10 @@ static void shares_hold_after_any_history(void **state)
 {
 	for (u64 seed = 0; seed < SEEDS; seed++) {
 		make_at_random(&the_fixture, seed);
+		the_fixture.precedence = seed % 2;
 		for (int step = 0; step < 300; step++)
 			act_at_random(&the_fixture);
+		the_fixture.precedence = false;
 		check_shares(&the_fixture);
 	}
 }

@@ -139,7 +139,7 @@ static void a_free_cycle_counter_is_given_out(void **state)
 		assert_int_equal(groups[1].turns + groups[2].turns, 100);
 
 		leave(fixture, &groups[groups[1].group.on ? 1 : 2]);
-		cpmu_sched_fill(sched, false);
+		cpmu_sched_fill(sched);
 		assert_int_equal(cpmu_sched_waiting(sched), 0);
 	}
 }
@@ -280,7 +280,6 @@ static void switch_out(unsigned int first, unsigned int count)
 {
 	for (unsigned int i = first; i < first + count; i++)
 		leave(fixture, &groups[i]);
-	cpmu_sched_fill(sched, true);
 }
 
 static void switch_in(unsigned int first, unsigned int count)
@@ -313,29 +312,6 @@ static void a_place_outlives_other_tasks_rounds(void **state)
 	}
 	for (int g = 0; g < 10; g++)
 		assert_in_range(turns[g], 199, 201);
-}
-
-static void cpu_wide_groups_lend_their_counters_to_a_visitor(void **state)
-{
-	set_up(fixture, "gg", 1);
-	add_singles(2);
-	switch_out(0, 2);
-	for (int i = 0; i < 2; i++) {
-		make(fixture, "g", ROTATING)->group.cpu_wide = true;
-		switch_in(2 + i, 1);
-	}
-	switch_in(0, 2);
-	assert_int_equal(hand(), 0x3);
-	switch_out(0, 2);
-	assert_int_equal(hand(), 0xc);
-}
-
-static void a_leaving_task_is_given_no_counter(void **state)
-{
-	set_up(fixture, "g", 1);
-	add_singles(2);
-	switch_out(groups[0].group.on ? 0 : 1, 1);
-	assert_int_equal(hand(), 0);
 }
 
 static void a_new_threads_first_hand_is_uniform(void **state)
@@ -427,9 +403,6 @@ int main(void)
 		cmocka_unit_test(a_new_counter_is_used_at_once),
 		cmocka_unit_test(a_fixed_group_outlives_its_counter),
 		cmocka_unit_test(a_place_outlives_other_tasks_rounds),
-		cmocka_unit_test(
-			cpu_wide_groups_lend_their_counters_to_a_visitor),
-		cmocka_unit_test(a_leaving_task_is_given_no_counter),
 		cmocka_unit_test(a_new_threads_first_hand_is_uniform),
 		cmocka_unit_test(a_group_too_large_to_count_is_refused),
 		cmocka_unit_test(a_patient_fixed_group_waits_for_its_counter),
