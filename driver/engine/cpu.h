@@ -61,6 +61,7 @@ struct cpmu_cpu {
 
 	/* By local_clock() */
 	u64 timer_due; /* or 0 if the timer is not running */
+	u64 left_at; /* when it began to go offline, or 0 */
 	u64 last_tick;
 	u64 next_trial; /* the earliest */
 	u64 slice_ended; /* last, at a tick */

@@ -16,6 +16,9 @@
 
 struct cpmu_counter;
 
+/* For @excused: all its time since its CPU began to go offline. */
+#define CPMU_SINCE_CPU_LEFT U64_MAX
+
 /*
  * From add() to del() an event belongs to its CPU: see struct cpmu_cpu. At other
  * times the lock of its context hands it from one CPU to the next.

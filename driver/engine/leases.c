@@ -142,6 +142,42 @@ static void idle_spares_on(int cpu)
 	smp_call_function_single(cpu, idle_spares, NULL, true);
 }
 
+static void excuse_group(struct cpmu_group *group)
+{
+	struct cpmu_member *member;
+
+	if (cpmu_follows_task(cpmu_group_event(group)->event))
+		return;
+	for (member = group->members; member; member = member->next)
+		cpmu_member_event(member)->excused = CPMU_SINCE_CPU_LEFT;
+}
+
+/*
+ * perf's core ends a CPU's events some steps of the hotplug after we have lost the
+ * leases. Scaling would fill that time in, so their time enabled ends here.
+ */
+static void set_leaving(void *leaving)
+{
+	struct cpmu_cpu *cpu = this_cpu_ptr(cpmu_cpus);
+	u32 owned = cpmu_sched_owned(&cpu->sched);
+	struct cpmu_pile *pile;
+	unsigned int i;
+
+	cpu->left_at = *(bool *)leaving ? local_clock() : 0;
+	if (!cpu->left_at)
+		return;
+	while (owned)
+		excuse_group(cpu->sched.owner[cpmu_pop_counter(&owned)]->group);
+	for (pile = cpu->sched.piles; pile < cpu->sched.piles + 2; pile++)
+		for (i = 0; i < pile->size; i++)
+			excuse_group(pile->groups[i]);
+}
+
+static void set_leaving_on(int cpu, bool leaving)
+{
+	smp_call_function_single(cpu, set_leaving, &leaving, true);
+}
+
 static struct cpmu_lease *slot_on(int cpu, unsigned int slot)
 {
 	return &per_cpu_ptr(cpmu_cpus, cpu)->counters[slot].lease;
@@ -158,6 +194,7 @@ const struct cpmu_lease_user cpmu_engine = {
 	.attach = attach_on,
 	.detach = detach_on,
 	.idle_spares = idle_spares_on,
+	.set_leaving = set_leaving_on,
 	.overflow = cpmu_sample_overflow,
 };
 

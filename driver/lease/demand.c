@@ -340,6 +340,7 @@ static void set_online(int cpu, bool online)
 	spin_lock(&demand_lock);
 	per_cpu_ptr(cpu_states, cpu)->online = online;
 	spin_unlock(&demand_lock);
+	cpmu_pool_set_leaving(cpu, !online);
 }
 
 /* It runs on the CPU, after perf's own callback and before any task does. */

@@ -98,6 +98,11 @@ void cpmu_pool_clear(int cpu)
 	give_back_all(cpu, taken(cpu));
 }
 
+void cpmu_pool_set_leaving(int cpu, bool leaving)
+{
+	user->set_leaving(cpu, leaving);
+}
+
 static int take(struct cpmu_pool *pool, int cpu, enum cpmu_kind kind, bool firm)
 {
 	u32 empty = ~taken(cpu);

@@ -19,6 +19,8 @@ struct cpmu_lease_user {
 	u32 (*detach)(int cpu, u32 slots, unsigned int count);
 	/* Leaves the leases that no event is on counting nothing. */
 	void (*idle_spares)(int cpu);
+	/* Before the leases of a CPU go with it, and when it is back. */
+	void (*set_leaving)(int cpu, bool leaving);
 	perf_overflow_handler_t overflow;
 };
 
@@ -46,6 +48,7 @@ bool cpmu_pool_fill(struct cpmu_pool *pool, int cpu,
 		    struct cpmu_capacity *capacity);
 
 void cpmu_pool_clear(int cpu);
+void cpmu_pool_set_leaving(int cpu, bool leaving);
 
 /* The programmable counters that we hold. Without the lock these are snapshots. */
 unsigned int cpmu_pool_held(int cpu);

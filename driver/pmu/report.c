@@ -1,5 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report.h"
+#include "../engine/cpu.h"
+
+void cpmu_deduct_since_cpu_left(struct cpmu_event *ev, u64 time)
+{
+	u64 left_at = this_cpu_ptr(cpmu_cpus)->left_at;
+	s64 gone = time - cpmu_time_at(ev, left_at);
+
+	/* The hotplug has failed, and the event counts on. */
+	if (!left_at)
+		ev->excused = 0;
+	else if (gone > 0)
+		cpmu_shorten_time_enabled(ev->event,
+					  min_t(u64, gone,
+						time - ev->reported_at));
+}
 
 void cpmu_report_companion(struct cpmu_event *companion)
 {

@@ -16,15 +16,20 @@ cpmu_report_times(struct cpmu_event *ev, struct perf_event *event, u64 time)
 	ev->reported_at = time;
 }
 
+void cpmu_deduct_since_cpu_left(struct cpmu_event *ev, u64 time);
+
 /* Before a report as of @time: see engine/region.c. */
 static inline void cpmu_deduct_excused(struct cpmu_event *ev, u64 time)
 {
-	if (unlikely(ev->excused)) {
-		cpmu_shorten_time_enabled(ev->event,
-					  min(ev->excused,
-					      time - ev->reported_at));
-		ev->excused = 0;
+	if (likely(!ev->excused))
+		return;
+	if (unlikely(ev->excused == CPMU_SINCE_CPU_LEFT)) {
+		cpmu_deduct_since_cpu_left(ev, time);
+		return;
 	}
+	cpmu_shorten_time_enabled(ev->event,
+				  min(ev->excused, time - ev->reported_at));
+	ev->excused = 0;
 }
 
 /* Its count. This one needs no lock. */

@@ -89,8 +89,9 @@ test_whole_system_until_interrupted() {
 
 test_cpu_goes_offline_meanwhile() {
 	at_end 'echo 1 >/sys/devices/system/cpu/cpu1/online'
-	cpmu_stat -C 1 -e '{instructions:u,branches:u}' \
+	cpmu_stat -C 1 -e '{instructions:u,branches:u},instructions:u' \
 		sh -c "taskset 2 $WORK; echo 0 >/sys/devices/system/cpu/cpu1/online"
+	check_json 'all(.events[]; .status == "exact")'
 	check_json "(.events[0].count | $IS_WORK) and .events[1].count > 1e6"
 	check_refused 'CPU 1 is offline' -C 1
 }
