@@ -7,7 +7,7 @@ backend-$(CONFIG_X86_64) := amd
 
 cpmu-objects := main params selftest sysfs
 cpmu-objects += $(addprefix pmu/, admit groups open orphans pmu report request settled visit)
-cpmu-objects += $(addprefix engine/, bench counter cpu leases patrol region rotate sample window)
+cpmu-objects += $(addprefix engine/, bench counter cpu leases patrol region rotate sample slices window)
 cpmu-objects += $(addprefix lease/, demand lease lender pool)
 cpmu-objects += hw/$(backend-y)/backend kernel/context
 cpmu-objects += $(addprefix core/, capacity frequency precedence residual sched slice spread)

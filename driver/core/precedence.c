@@ -158,8 +158,8 @@ static bool deal_cpu_wide(struct cpmu_sched *sched)
 
 bool cpmu_precedence_deal(struct cpmu_sched *sched)
 {
-	if (sched->alternating)
-		sched->alternating--;
+	if (sched->alternating && !--sched->alternating)
+		cpmu_precedence_end(sched);
 	sched->tasks_turn = sched->alternating && !sched->tasks_turn;
 
 	if (sched->tasks_turn) {

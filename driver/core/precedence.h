@@ -27,6 +27,7 @@ bool cpmu_precedence_deal(struct cpmu_sched *sched);
 static inline void cpmu_precedence_end(struct cpmu_sched *sched)
 {
 	sched->alternating = 0;
+	sched->alternated = 0;
 	sched->tasks_turn = false;
 }
 

@@ -36,6 +36,7 @@ struct cpmu_sched {
 
 	u32 nr_groups;
 	u32 nr_cpu_wide; /* the caller's: if there are any, see precedence.h */
+	u32 alternated; /* the caller's, but zeroed when alternating ends */
 	u16 alternating; /* for so many more slices */
 	bool tasks_turn; /* while alternating */
 	bool moved; /* set when groups other than the caller's change places */

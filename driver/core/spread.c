@@ -28,11 +28,6 @@ static u64 distance(u64 a, u64 b)
 	return a > b ? a - b : b - a;
 }
 
-static u64 magnitude(s64 value)
-{
-	return value < 0 ? -value : value;
-}
-
 /* This and product() round to the nearest, or rare events would drift. */
 static u64 ratio(u64 a, u64 b)
 {
@@ -84,39 +79,6 @@ static u64 first_term(struct cpmu_family *family, u64 count, u64 time, u64 rate)
 }
 
 /*
- * The rate changed at an unknown time in a gap. A uniform variable's variance is
- * 1/12, and 1/10 allows for changes in a slice, which show as two smaller steps.
- * The two ratios undo the reader's factor for the share.
- */
-static u64 gap_weight(const struct cpmu_stretch *block)
-{
-	if (!block->off)
-		return ONE;
-	return part(ratio(block->on, block->off),
-		    ratio(block->on, block->on + block->off)) /
-	       10;
-}
-
-/*
- * A slice that stands out from both its neighbours may have held a burst, and as
- * many bursts fall in the gaps. Three steps in a row may be all that shows of a
- * rhythm that keeps step with the hands.
- */
-static u64 unrest_term(struct cpmu_spread *spread, s64 step)
-{
-	u64 size = magnitude(step), time = spread->last.time;
-	u64 two = smaller(size, magnitude(spread->last.step));
-	u64 three = smaller(size, spread->last.unrest);
-	u64 term = square(events_in(time, three)) * 2;
-
-	if ((step ^ spread->last.step) < 0)
-		term += square(events_in(time, two)) / 4 * 3;
-	spread->last.step = step;
-	spread->last.unrest = two;
-	return term;
-}
-
-/*
  * Scaling takes turns to be evenly spread. This is how far it differs, over
  * @stretch, from filling each gap at the rate of its neighbours.
  */
@@ -146,7 +108,6 @@ static u64 block_term(struct cpmu_spread *spread)
 	past->missed += block->missed;
 	past->off += block->off;
 	term = imbalance_of(block, past);
-	spread->gap_weight = gap_weight(block);
 	*block = (struct cpmu_stretch){};
 
 	/*
@@ -160,24 +121,23 @@ static u64 block_term(struct cpmu_spread *spread)
 	return term;
 }
 
-static u64 later_term(struct cpmu_spread *spread, u64 count, u64 time, u64 rate,
-		      u64 now)
+/*
+ * Turns are a systematic sample of the run, so the steps in the rate from one to
+ * the next show its error. A lasting step leaves only its time in doubt. A step
+ * that is taken back was a burst, and as many of those fall in the gaps.
+ */
+static u64 later_term(struct cpmu_spread *spread, u64 time, u64 rate, u64 gap)
 {
-	u64 elapsed = now - spread->last.end;
-	u64 gap = (s64)(elapsed - time) > 0 ? elapsed - time : 0;
-	s64 step = rate - spread->last.rate;
-	u64 term = unrest_term(spread, step);
+	u64 step = square(events_in((spread->last.time + time) / 2,
+				    distance(rate, spread->last.rate)));
+	bool rose = rate > spread->last.rate;
+	u64 term = step / 8;
 
-	spread->block.seen += (spread->last.count + count) << (COUNT_SHIFT - 1);
-	spread->block.on += (spread->last.time + time) / 2;
+	if (rose != spread->last.rose)
+		term += smaller(step, spread->last.step) / 4 * 3;
+	spread->last.step = step;
+	spread->last.rose = rose;
 	spread->block.missed += events_in(gap, (spread->last.rate + rate) / 2);
-	spread->block.off += gap;
-	if (spread->slices < SLICES_PER_BLOCK)
-		spread->gap_weight = gap_weight(&spread->block);
-	term += part(square(events_in(gap, magnitude(step))),
-		     spread->gap_weight);
-	if (spread->slices % SLICES_PER_BLOCK == 0)
-		term += block_term(spread);
 	return term;
 }
 
@@ -192,22 +152,50 @@ static void add_term(struct cpmu_spread *spread, u64 term)
 	low = smaller(carry >> TERM_SHIFT, room);
 	spread->low += low;
 	spread->carry = carry - (low << TERM_SHIFT);
-	spread->slices++;
 }
 
 void cpmu_spread_add(struct cpmu_spread *spread, u64 count, u64 time, u64 now,
 		     struct cpmu_family *family)
 {
-	u64 rate;
+	u64 gap = cpmu_spread_gap(spread, time, now);
+	u64 rate, term;
 
 	if (!time)
 		return;
 	rate = ratio(count, time);
-	add_term(spread, spread->slices ?
-				 later_term(spread, count, time, rate, now) :
-				 first_term(family, count, time, rate));
-	spread->last.count = count;
+	spread->block.seen += count << COUNT_SHIFT;
+	spread->block.on += time;
+	spread->block.off += gap;
+	if (likely(spread->slices)) {
+		term = later_term(spread, time, rate, gap);
+	} else {
+		term = first_term(family, count, time, rate);
+		spread->block.missed = events_in(gap, rate);
+	}
+	spread->slices++;
+	spread->summary++;
+	if (spread->slices % SLICES_PER_BLOCK == 0)
+		term += block_term(spread);
+	add_term(spread, term);
+
 	spread->last.time = time;
 	spread->last.end = now;
 	spread->last.rate = rate;
+	spread->last.blind = 0;
+}
+
+void cpmu_spread_end_block(struct cpmu_spread *spread)
+{
+	add_term(spread, block_term(spread));
+}
+
+void cpmu_spread_add_blind(struct cpmu_spread *spread, u64 gap)
+{
+	u64 units = (gap + CUSTOM_PMU_BLIND_NS / 2) / CUSTOM_PMU_BLIND_NS;
+
+	if (units <= spread->last.blind)
+		return;
+	spread->summary += (units - spread->last.blind)
+			   << CUSTOM_PMU_BLIND_SHIFT;
+	spread->last.blind = units;
 }

@@ -14,7 +14,7 @@ struct cpmu_family {
 	u64 count, time;
 };
 
-/* Events and time, from the middle of one slice to the middle of a later one. */
+/* Events and time, in some slices and in the gap before each. */
 struct cpmu_stretch {
 	u64 seen, on;
 	u64 missed, off; /* in the gaps, judged by the slices on either side */
@@ -24,20 +24,36 @@ struct cpmu_stretch {
 struct cpmu_spread {
 	/* What the companions report. These only rise. */
 	u64 slices, low, high;
+	u64 summary; /* a carried one's count: the slices and the blind time */
 
 	u64 carry; /* in neither @low nor @high yet */
 	struct {
-		u64 count, time, end, rate;
-		s64 step; /* to its rate from that of the slice before */
-		u64 unrest; /* the smaller of that step and the one before */
+		u64 time, end, rate;
+		u64 blind; /* what @summary has of the gap after it */
+		u64 step; /* from the slice before: a square of counts */
+		bool rose;
 	} last;
 	struct cpmu_stretch block, past;
-	u64 gap_weight; /* for the last block's share */
 	u64 imbalance; /* the sum of the blocks' terms */
 };
 
 /* Adds a slice of @count events in @time, up to @now on the event's clock. */
 void cpmu_spread_add(struct cpmu_spread *spread, u64 count, u64 time, u64 now,
 		     struct cpmu_family *family);
+
+/* Accounts at once for turns that were unevenly spread, not some slices later. */
+void cpmu_spread_end_block(struct cpmu_spread *spread);
+
+/* The present gap, of which @gap has passed, is too long for slices to judge. */
+void cpmu_spread_add_blind(struct cpmu_spread *spread, u64 gap);
+
+/* The present gap, if the slice after it has had @time until @now. */
+static inline u64 cpmu_spread_gap(const struct cpmu_spread *spread, u64 time,
+				  u64 now)
+{
+	u64 gap = now - spread->last.end - time;
+
+	return (s64)gap > 0 ? gap : 0;
+}
 
 #endif /* CPMU_CORE_SPREAD_H */

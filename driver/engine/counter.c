@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counter.h"
+#include "slices.h"
 
 enum cpmu_state cpmu_counter_first_state(struct cpmu_cpu *cpu,
 					 struct cpmu_event *ev, u64 time)
@@ -140,11 +141,5 @@ void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 		cpmu_counter_update(cpu, ev);
 		cpmu_counter_keep_time(ev, cpmu_time_at(ev, now));
 	}
-	if (ev->times.running > ev->slice_start)
-		cpmu_spread_add(ev->spread, ev->slice_count,
-				ev->times.running - ev->slice_start,
-				cpmu_event_age(ev, now),
-				&to_cpmu_event(cpmu_family(ev->event))->family);
-	ev->slice_start = ev->times.running;
-	ev->slice_count = 0;
+	cpmu_record_slice(cpu, ev, cpmu_event_age(ev, now));
 }

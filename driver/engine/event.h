@@ -46,6 +46,7 @@ struct cpmu_event {
 	u64 slice_end; /* by its clock, or 0 */
 	u64 slice_count, slice_start; /* the start is in time running */
 	struct cpmu_spread *spread; /* from its first companion on */
+	u64 next_review; /* a leader's, in time enabled: see slices.h */
 	struct cpmu_event *next_with_spread; /* during a tick */
 	struct cpmu_family family; /* used in the event that was opened */
 	struct cpmu_setting parked; /* the same event, in no mode */

@@ -31,8 +31,7 @@ static void begin(struct cpmu_cpu *cpu, u64 seed, u64 trial_took)
 	cpu->tick_cost = cpmu_tick_cost(0, trial_took);
 	cpu->least_slice = cpmu_slice_least_mean(cpu->tick_cost,
 						 cpmu_param_tick_budget());
-	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, 0,
-					      cpu->least_slice);
+	cpu->slice_length = cpmu_slice_mean(CPMU_START_UP, cpu->least_slice);
 	WRITE_ONCE(cpu->most_displaced, 0);
 	cpmu_patrol_start(cpu);
 }

@@ -11,6 +11,7 @@
 #include "bench.h"
 #include "counter.h"
 #include "rotate.h"
+#include "slices.h"
 
 /* So that a task makes progress between two interrupts. */
 #define MIN_DELAY (10 * NSEC_PER_USEC)
@@ -107,22 +108,6 @@ static void clear_slice_end(struct cpmu_cpu *cpu)
 		owner_of(cpu, cpmu_pop_counter(&hand))->slice_end = 0;
 }
 
-/* That of the youngest event. A task's own are taken to be of one age. */
-static u64 age_of_hand(struct cpmu_cpu *cpu, u64 now)
-{
-	u32 hand = cpmu_sched_rotating(&cpu->sched);
-	u64 age = U64_MAX;
-
-	while (hand) {
-		struct cpmu_event *ev = owner_of(cpu, cpmu_pop_counter(&hand));
-
-		age = min(age, cpmu_event_age(ev, now));
-		if (!cpu->sched.nr_cpu_wide)
-			break;
-	}
-	return age;
-}
-
 /* Returns the events of the hand that have a spread, as a list. */
 static struct cpmu_event *verify_hand(struct cpmu_cpu *cpu)
 {
@@ -160,29 +145,15 @@ static void start_slice(struct cpmu_cpu *cpu, u64 now, u32 length)
 		hand_over_each(cpu, others, now);
 }
 
-static void draw_length(struct cpmu_cpu *cpu, u64 age)
-{
-	cpu->slice_length = cpmu_slice_length(&cpu->sched.random, age,
-					      cpu->least_slice);
-}
-
-/* While the sides alternate, even the length must not depend on who is here. */
-static noinline void deal_with_precedence(struct cpmu_cpu *cpu, u64 now)
-{
-	if (cpmu_precedence_deal(&cpu->sched))
-		draw_length(cpu,
-			    cpu->sched.alternating ? 0 : age_of_hand(cpu, now));
-}
-
 /* Returns when the new slice ends. */
 static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 {
 	struct cpmu_event *ev = verify_hand(cpu);
 
-	if (unlikely(cpu->sched.nr_cpu_wide))
-		deal_with_precedence(cpu, now);
-	else if (cpmu_sched_deal(&cpu->sched))
-		draw_length(cpu, age_of_hand(cpu, now));
+	if (unlikely(cpu->sched.nr_cpu_wide) ?
+		    cpmu_precedence_deal(&cpu->sched) :
+		    cpmu_sched_deal(&cpu->sched))
+		cpmu_draw_slice(cpu, now);
 	start_slice(cpu, now, cpu->slice_length);
 
 	for (; ev; ev = ev->next_with_spread)
@@ -288,7 +259,7 @@ static void arm_timer(struct cpmu_cpu *cpu, u64 now)
 		due = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (!due && !cpu->timer_due)
 			due = now + cpmu_slice_first(&cpu->sched.random,
-						     cpu->least_slice);
+						     cpu->slice_length);
 	}
 	due = min_not_zero(due, cpu->unthrottle_due);
 	if (!due || (cpu->timer_due && cpu->timer_due <= due))

@@ -11,6 +11,15 @@ static inline struct perf_event *cpmu_family(struct perf_event *event)
 	return event->parent ?: event;
 }
 
+/* Roughly the time enabled of the opened event and of its children that ended. */
+static inline u64 cpmu_family_time(struct perf_event *event)
+{
+	struct perf_event *parent = cpmu_family(event);
+
+	return READ_ONCE(parent->total_time_enabled) +
+	       atomic64_read(&parent->child_total_time_enabled);
+}
+
 /* As PERF_EVENT_IOC_ID gives it. */
 static inline u64 cpmu_event_id(const struct perf_event *event)
 {

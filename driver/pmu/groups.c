@@ -11,9 +11,9 @@
 #include <linux/sched.h>
 
 #include "../core/precedence.h"
-#include "../core/slice.h"
 #include "../engine/arrival.h"
 #include "../engine/rotate.h"
+#include "../engine/slices.h"
 #include "../kernel/context.h"
 #include "../lease/demand.h"
 #include "debugfs.h"
@@ -161,8 +161,7 @@ static void resume_place(struct cpmu_cpu *cpu, struct cpmu_event *first,
 		group->known = false;
 
 	if (!group->known)
-		end = time +
-		      cpmu_slice_first(&cpu->sched.random, cpu->least_slice);
+		end = time + cpmu_draw_first_slice(cpu, first, time);
 	else if (end)
 		end += away;
 	for (member = group->members; member; member = member->next)
@@ -380,7 +379,7 @@ void cpmu_group_del(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 		cpmu_report_carried(carried, time, enabled);
 	}
 	end_slices_of_siblings(cpu, ev, time);
-	cpmu_report_companions(ev);
+	cpmu_report_companions(cpu, ev, enabled);
 }
 
 /* It is in no list if its leader has gathered since it was detached. */

@@ -182,7 +182,7 @@ static void read_carried(struct cpmu_cpu *cpu, struct cpmu_event *leader)
 		}
 		cpmu_report_carried(ev, time, enabled);
 	}
-	cpmu_report_companions(leader);
+	cpmu_report_companions(cpu, leader, enabled);
 }
 
 static noinline void read_in_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report.h"
-#include "../engine/cpu.h"
+#include "../engine/slices.h"
 
 void cpmu_deduct_since_cpu_left(struct cpmu_event *ev, u64 time)
 {
@@ -32,8 +32,11 @@ void cpmu_report_companion(struct cpmu_event *companion)
 	case CUSTOM_PMU_COMPANION_SPREAD_HIGH:
 		value = spread->high;
 		break;
-	default:
+	case CUSTOM_PMU_COMPANION_SLICES:
 		value = spread->slices;
+		break;
+	default:
+		value = spread->summary;
 	}
 	if (value != companion->reported)
 		local64_add(value - companion->reported,
@@ -52,11 +55,14 @@ void cpmu_report_carried_companion(struct cpmu_event *companion)
 	cpmu_set_disabled_times(companion->event, spread->low, spread->high);
 }
 
-void cpmu_report_companions(struct cpmu_event *leader)
+void cpmu_report_companions(struct cpmu_cpu *cpu, struct cpmu_event *leader,
+			    u64 enabled)
 {
 	struct cpmu_event *ev;
 
+	if (cpmu_review_is_due(leader, enabled))
+		cpmu_review_spreads(cpu, leader, enabled);
 	cpmu_for_each_carried_companion(ev, leader)
-		if (unlikely(ev->subject->spread->slices != ev->reported))
+		if (unlikely(ev->subject->spread->summary != ev->reported))
 			cpmu_report_carried_companion(ev);
 }

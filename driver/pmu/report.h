@@ -3,7 +3,7 @@
 #ifndef CPMU_REPORT_H
 #define CPMU_REPORT_H
 
-#include "../engine/event.h"
+#include "../engine/cpu.h"
 
 /* An active event's times, as of @time by its clock. */
 static __always_inline void
@@ -54,7 +54,8 @@ static __always_inline void cpmu_report_carried(struct cpmu_event *ev, u64 time,
 /* Its count, and the spread in place of its times. */
 void cpmu_report_carried_companion(struct cpmu_event *companion);
 
-/* Those that @leader carries, where a slice has ended since the last report. */
-void cpmu_report_companions(struct cpmu_event *leader);
+/* Those that @leader carries, which has been @enabled for so long. */
+void cpmu_report_companions(struct cpmu_cpu *cpu, struct cpmu_event *leader,
+			    u64 enabled);
 
 #endif /* CPMU_REPORT_H */

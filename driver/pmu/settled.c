@@ -75,6 +75,6 @@ void cpmu_settled_del(struct cpmu_cpu *cpu, struct cpmu_event *leader, u64 time)
 		if (ev != leader)
 			cpmu_report_carried(ev, time, enabled);
 	}
-	cpmu_report_companions(leader);
+	cpmu_report_companions(cpu, leader, enabled);
 	leader->lone = !leader->nr_carried;
 }

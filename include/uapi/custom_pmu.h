@@ -87,7 +87,9 @@ enum custom_pmu_companion {
  *   CARRIED | COMPANION_SLICES
  *                          all three companions in one. It reports SLICES as its
  *                          count, SPREAD_LOW as its time enabled, and SPREAD_HIGH
- *                          as its time running.
+ *                          as its time running. The count's upper half is the time
+ *                          that the subject was blind, in CUSTOM_PMU_BLIND_NS: waits
+ *                          so long that the spread says nothing of them.
  *
  * Open them before enabling the leader. Read the leader first, which brings them
  * up to date, and then each without PERF_FORMAT_GROUP for its time running. Its
@@ -106,5 +108,7 @@ enum custom_pmu_companion {
 #define CUSTOM_PMU_CARRIED 0x4
 #define CUSTOM_PMU_NEW_GROUP 0x8
 #define CUSTOM_PMU_MAX_GROUPS 256
+#define CUSTOM_PMU_BLIND_SHIFT 32
+#define CUSTOM_PMU_BLIND_NS 262144
 
 #endif /* _UAPI_CUSTOM_PMU_H */

@@ -6,10 +6,20 @@
 #include "../../include/uapi/custom_pmu.h"
 
 /* With fewer slices, their variance says too little. */
-#define MIN_SLICES 8
+#define MIN_SLICES 3
 
-/* The spread lags: it lacks, on average, part of this many slices. */
-#define PENDING_SLICES 16
+/*
+ * Misses come in bursts, so the slices that an event saw usually understate its
+ * variance. These were fitted to real programs: see docs/accuracy.md.
+ */
+#define LEAST_DEVIATION 0.4 /* in the counts of a mean slice and its gap */
+#define BURST_FACTOR 1.25 /* what a very large margin gains */
+#define BURST_MARGIN 0.06 /* the part of the count at which it gains half */
+#define SKEW 0.4 /* what the upper side gains if nearly all time is missed */
+
+/* While an event was blind, its rate is taken to be up to so many times the mean. */
+#define BLIND_RATES 4
+#define MAX_BLIND_SHARE 0.25
 
 /* No interval is given if more than this part of the time went unseen. */
 #define MAX_UNSEEN_SHARE 0.01
@@ -52,6 +62,7 @@ void cpmu_estimate_add(struct cpmu_estimate *sum,
 		count = cpmu_scale(reading->raw, reading->enabled, running);
 		sum->variance += variance_of(reading);
 		sum->slices += reading->slices;
+		sum->blind = add_saturating(sum->blind, reading->blind);
 	}
 	sum->raw = add_saturating(sum->raw, reading->raw);
 	sum->count = add_saturating(sum->count, count);
@@ -61,7 +72,7 @@ void cpmu_estimate_add(struct cpmu_estimate *sum,
 
 /*
  * The 97.5th percentile of Student's t, as a series in 1 / @freedom around the
- * normal distribution's. From 7 degrees on it is right to 0.001.
+ * normal distribution's. It is 3% low at 2 degrees, and 1% at 3.
  */
 static double student_t(double freedom)
 {
@@ -69,26 +80,53 @@ static double student_t(double freedom)
 	       (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom;
 }
 
-static double margin_of(const struct cpmu_estimate *sum)
+static uint64_t whole(double count)
 {
-	double slices = (double)sum->slices;
-	double variance = sum->variance * (1 + PENDING_SLICES / slices);
-	double odds = (double)(sum->enabled - sum->running) /
-		      (double)sum->running;
-
-	/* The rule of three: so many single events can all fall in gaps. */
-	return fmax(student_t(slices - 1) * sqrt(variance), 3 * odds);
+	return count < 0x1p64 ? (uint64_t)ceil(count) : UINT64_MAX;
 }
 
-static void set_interval(struct cpmu_value *value, double margin)
+/* A large margin comes from a few bursts, and so is itself uncertain. */
+static double margin_of(const struct cpmu_estimate *sum, double count,
+			double missed)
 {
-	uint64_t whole = margin < 0x1p64 ? (uint64_t)ceil(margin) : UINT64_MAX;
+	double slices = (double)sum->slices;
+	double least = LEAST_DEVIATION * missed * count / slices;
+	double margin = student_t(slices - 1) *
+			sqrt(sum->variance + least * least);
+
+	if (!margin)
+		return 0;
+	return margin *
+	       (1 + BURST_FACTOR * margin / (margin + BURST_MARGIN * count));
+}
+
+/* Sets the interval around @value's count. */
+static void set_interval(const struct cpmu_estimate *sum,
+			 struct cpmu_value *value)
+{
+	double count = (double)value->count, enabled = (double)sum->enabled;
+	double missed = 1 - (double)sum->running / enabled;
+	double margin = margin_of(sum, count, missed);
+	double blind = count * (double)sum->blind / enabled;
+
+	/* The rule of three: so many single events can all fall in gaps. */
+	double unknown = 3 * missed / (1 - missed) +
+			 (double)(value->count - sum->count);
+
+	/* The more time was missed, the likelier that a burst was, and not seen. */
+	double above = margin * (1 + SKEW * missed * missed * missed);
+
+	/* A large error is a factor rather than a difference. */
+	double below = margin ? margin * count / (count + margin) : 0;
+	uint64_t down = whole(below + unknown + blind);
 
 	value->has_interval = true;
-	value->high = add_saturating(value->count, whole);
+	value->high = add_saturating(value->count,
+				     whole(above + unknown +
+					   (BLIND_RATES - 1) * blind));
 	/* What was counted did happen. */
-	value->low = value->count - value->raw > whole ? value->count - whole :
-							 value->raw;
+	value->low = value->count - value->raw > down ? value->count - down :
+							value->raw;
 }
 
 static void finish_scaled(const struct cpmu_estimate *sum,
@@ -102,11 +140,12 @@ static void finish_scaled(const struct cpmu_estimate *sum,
 
 	if ((double)sum->unseen > MAX_UNSEEN_SHARE * (double)sum->enabled)
 		value->reason = "some CPUs or threads never had a counter";
+	else if ((double)sum->blind > MAX_BLIND_SHARE * (double)sum->enabled)
+		value->reason = "it had no turn for a long part of the run";
 	else if (sum->slices < MIN_SLICES)
 		value->reason = "too few slices to judge the error";
 	else
-		set_interval(value, margin_of(sum) + (double)(value->count -
-							      sum->count));
+		set_interval(sum, value);
 }
 
 void cpmu_estimate_finish(const struct cpmu_estimate *sum,

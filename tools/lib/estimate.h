@@ -11,6 +11,7 @@ struct cpmu_reading {
 	uint64_t enabled, running;
 	uint64_t slices;
 	uint64_t spread_low, spread_high;
+	uint64_t blind; /* time in waits that the spread cannot judge */
 };
 
 /* A sum of readings, each scaled by its own times. It starts zeroed. */
@@ -18,7 +19,7 @@ struct cpmu_estimate {
 	uint64_t raw, count;
 	uint64_t enabled, running;
 	uint64_t unseen; /* time enabled of readings that never had a counter */
-	uint64_t slices;
+	uint64_t slices, blind;
 	double variance;
 };
 

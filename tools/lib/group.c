@@ -366,7 +366,9 @@ static bool read_event(struct cpmu_group *group, int slot)
 	if (group->rotatable && reading.running < reading.enabled) {
 		if (!read_carried(group, slot + 1, &companion))
 			return false;
-		reading.slices = companion.count;
+		reading.slices = (uint32_t)companion.count;
+		reading.blind = (companion.count >> CUSTOM_PMU_BLIND_SHIFT) *
+				CUSTOM_PMU_BLIND_NS;
 		reading.spread_low = companion.enabled;
 		reading.spread_high = companion.running;
 	}

@@ -39,6 +39,7 @@ static struct cpmu_reading sum_of(struct cpmu_reading a, struct cpmu_reading b)
 		.slices = a.slices + b.slices,
 		.spread_low = a.spread_low + b.spread_low,
 		.spread_high = a.spread_high + b.spread_high,
+		.blind = a.blind + b.blind,
 	};
 }
 
@@ -118,6 +119,7 @@ static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
 		.slices = rise(base->slices, last->slices),
 		.spread_low = rise(base->spread_low, last->spread_low),
 		.spread_high = rise(base->spread_high, last->spread_high),
+		.blind = rise(base->blind, last->blind),
 	};
 }
 

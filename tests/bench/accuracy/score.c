@@ -107,7 +107,7 @@ static void judge(const struct cpmu_value *value, uint64_t exact)
 		return;
 	score.intervals++;
 	score.held += value->low <= exact && exact <= value->high;
-	score.margin += (double)(value->high - value->count) / (double)exact;
+	score.margin += (double)(value->high - value->low) / 2 / (double)exact;
 }
 
 /* There is one CPU, so the command stands still meanwhile. */

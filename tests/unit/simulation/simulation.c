@@ -38,7 +38,7 @@ struct machine {
 	struct cpmu_sched sched;
 	struct simulated_group groups[MAX_GROUPS];
 	unsigned int nr_groups;
-	u64 age, life_left;
+	u64 uptime, age, life_left;
 	u64 slice, slice_left;
 };
 
@@ -100,6 +100,14 @@ static u64 run_program(struct machine *machine, u64 time)
 	return (u64)events;
 }
 
+/* Only the first threads have a start-up. */
+static u32 mean_slice(const struct machine *machine)
+{
+	u64 age = shorter(machine->uptime, CPMU_START_UP);
+
+	return cpmu_slice_mean(machine->age > age ? machine->age : age, 0);
+}
+
 static void start_thread(struct machine *machine)
 {
 	u64 life = machine->scenario->thread_life;
@@ -119,8 +127,9 @@ static void start_thread(struct machine *machine)
 	}
 	machine->age = 0;
 	machine->life_left = life ? exponential(machine->random, life) : ~0ULL;
-	machine->slice = cpmu_slice_length(&machine->sched.random, 0, 0);
-	machine->slice_left = cpmu_slice_first(&machine->sched.random, 0);
+	machine->slice = mean_slice(machine);
+	machine->slice_left = cpmu_slice_first(&machine->sched.random,
+					       machine->slice);
 }
 
 static void end_slice(struct machine *machine, struct simulated_group *group)
@@ -147,7 +156,7 @@ static void tick(struct machine *machine)
 	}
 	if (cpmu_sched_deal(&machine->sched))
 		machine->slice = cpmu_slice_length(&machine->sched.random,
-						   machine->age, 0);
+						   mean_slice(machine));
 	machine->slice_left = machine->slice;
 }
 
@@ -174,6 +183,7 @@ static u64 run_machine(struct machine *machine, u64 time)
 		}
 		truth += events;
 		time -= step;
+		machine->uptime += step;
 		machine->age += step;
 		machine->slice_left -= step;
 		machine->life_left -= step;

@@ -10,8 +10,8 @@
 #define TOPIC "tick"
 #define BUDGET CPMU_PARAMETERS "tick_budget"
 
-/* The bounds of a young event's mean slice, as in driver/core/slice.c */
-#define SHORTEST_SLICE_NS 275e3
+/* The bounds of the usual slice, as in driver/core/slice.c */
+#define SHORTEST_SLICE_NS 320e3
 #define LONGEST_SLICE_NS 50e6
 
 /* Rotating may take this much of the time without a word from us. */
