@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Run by "run", in a directory that has a curve from report.awk for each reader.
+# Run by "run", in a directory that has a curve from rhythms.awk for each reader.
 set terminal svg size 720,420 font "sans-serif,13" background "white"
 set output "accuracy.svg"
 set title "Ten events on five counters, 0.4 s (emulated ".arch.")"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Tables from the lines of programs.sh. With -v curve=READER, the mean and worst
-# error at each fixed period instead.
+# Tables from the lines of rhythms.sh. With -v curve=READER, the mean and worst
+# error at each fixed period instead. The status is 1 if a target is missed.
 
 function add(row,    key) {
 	if (!(row in known))
@@ -51,6 +51,18 @@ function print_overhead(name, run,    readers, i) {
 	print ""
 }
 
+function miss_unless(met, what) {
+	if (!met)
+		print "MISSED: " what
+	missed = missed || !met
+}
+
+function check_phases(name,    key) {
+	key = "Targets:" name SUBSEP "cpmu"
+	miss_unless(errors[key] <= 0.005 * estimates[key], name ": a mean error of 0.5%")
+	miss_unless(worst[key] <= 0.04, name ": a worst error of 4%")
+}
+
 $1 == "short" || $1 == "long" {
 	if ($3 == "11111")
 		bare[$1] = $12
@@ -92,4 +104,10 @@ END {
 	print "|---|---|---|---|---|"
 	print_overhead("0.4 s", "short")
 	print_overhead("10.5 s", "long")
+
+	print ""
+	check_phases("fixed periods")
+	check_phases("random phases")
+	miss_unless(time["short", "cpmu"] <= 1.01 * bare["short"], "a cost of 1%")
+	exit missed
 }
