@@ -11,12 +11,12 @@
 
 #define DAY 86400000000000ULL
 
-/* A count of 2,000,000 with a standard deviation of 10,000 */
+/* A count of 2,000,000,000 with a standard deviation of 10,000 */
 static const struct cpmu_reading half = {
-	.raw = 1000000,
+	.raw = 1000000000,
 	.enabled = 2000,
 	.running = 1000,
-	.slices = 1000000,
+	.slices = 1000000000,
 	.spread_low = 50000000,
 };
 
@@ -36,10 +36,16 @@ static struct cpmu_value sum_of(const struct cpmu_reading *readings,
 	sum_of((struct cpmu_reading[]){ __VA_ARGS__ }, \
 	       sizeof((struct cpmu_reading[]){ __VA_ARGS__ }) / sizeof(half))
 
-static uint64_t margin(struct cpmu_value value)
+static uint64_t above(struct cpmu_value value)
 {
 	assert_true(value.has_interval);
 	return value.high - value.count;
+}
+
+static uint64_t below(struct cpmu_value value)
+{
+	assert_true(value.has_interval);
+	return value.count - value.low;
 }
 
 static void a_huge_count_is_scaled_by_days_exactly(void **state)
@@ -77,16 +83,15 @@ static void the_interval_follows_the_drivers_formula(void **state)
 {
 	struct cpmu_value value = SUM(half);
 	struct cpmu_reading quarter = {
-		1ULL << 40, 4 * DAY, DAY, 1000000, .spread_high = 3,
+		1ULL << 40, 4 * DAY, DAY, 1000000000, .spread_high = 3,
 	};
 
 	assert_int_equal(value.status, CPMU_ESTIMATED);
-	assert_int_equal(value.count, 2000000);
-	assert_in_range(margin(value), 19600, 19601);
-	assert_int_equal(value.count - value.low, margin(value));
+	assert_int_equal(value.count, 2000000000);
+	assert_in_range(below(value), 19600, 19610);
 
 	/* 3 * 2^32 * 12 is the square of 393,216. */
-	assert_in_range(margin(SUM(quarter)), 770680, 770710);
+	assert_in_range(below(SUM(quarter)), 770680, 770710);
 }
 
 static void each_reading_is_scaled_by_its_own_times(void **state)
@@ -100,12 +105,22 @@ static void an_event_that_no_slice_saw_may_have_happened(void **state)
 	struct cpmu_value value = SUM({ 0, 4000, 1000, .slices = 100 });
 
 	assert_int_equal(value.low, 0);
-	assert_int_equal(margin(value), 9);
+	assert_int_equal(above(value), 9);
 }
 
 static void variances_add(void **state)
 {
-	assert_in_range(margin(SUM(half, half, half, half)), 39200, 39201);
+	assert_in_range(below(SUM(half, half, half, half)), 39200, 39210);
+}
+
+/* What its slices missed is more likely to be a burst than a lull. */
+static void a_bursty_count_is_widened_most_upwards(void **state)
+{
+	/* A count of 10,000 with a standard deviation of 900 */
+	struct cpmu_value value = SUM({ 1000, 10000, 1000, 1000000, 9000 });
+
+	assert_in_range(below(value), 2 * 900, 3 * 900);
+	assert_in_range(above(value), 4 * 900, 5 * 900);
 }
 
 static void few_slices_widen_the_interval_or_withhold_it(void **state)
@@ -113,11 +128,12 @@ static void few_slices_widen_the_interval_or_withhold_it(void **state)
 	struct cpmu_reading few = half;
 	struct cpmu_value value;
 
-	few.slices = 8;
-	assert_in_range(margin(SUM(few)), 23646, 50000);
-	few.slices = 7;
+	few.slices = 3;
 	value = SUM(few);
-	assert_int_equal(value.count, 2000000);
+	assert_true(below(value) > value.count / 4);
+	few.slices = 2;
+	value = SUM(few);
+	assert_int_equal(value.count, 2000000000);
 	assert_false(value.has_interval);
 	assert_non_null(strstr(value.reason, "too few slices"));
 }
@@ -126,13 +142,31 @@ static void unseen_time_widens_the_interval_or_withholds_it(void **state)
 {
 	struct cpmu_value value = SUM(half, { .enabled = 10 });
 
-	assert_int_equal(value.count, 2010000);
-	assert_in_range(margin(value), 29600, 29601);
+	assert_int_equal(value.count, 2010000000);
+	assert_in_range(below(value), 10019600, 10019610);
 
 	value = SUM(half, { .enabled = 1000 });
-	assert_int_equal(value.count, 3000000);
+	assert_int_equal(value.count, 3000000000);
 	assert_false(value.has_interval);
 	assert_non_null(strstr(value.reason, "never had a counter"));
+}
+
+static void a_long_wait_widens_the_interval_or_withholds_it(void **state)
+{
+	struct cpmu_reading waited = half;
+	struct cpmu_value value;
+
+	/* For a tenth of the time, the rate was between none and four times. */
+	waited.blind = 200;
+	value = SUM(waited);
+	assert_in_range(below(value), 200000000, 200020000);
+	assert_in_range(above(value), 600000000, 600030000);
+
+	waited.blind = 600;
+	value = SUM(waited);
+	assert_int_equal(value.count, 2000000000);
+	assert_false(value.has_interval);
+	assert_non_null(strstr(value.reason, "no turn for a long part"));
 }
 
 static void the_interval_stays_between_raw_and_the_maximum(void **state)
@@ -158,9 +192,12 @@ int main(void)
 		cmocka_unit_test(each_reading_is_scaled_by_its_own_times),
 		cmocka_unit_test(an_event_that_no_slice_saw_may_have_happened),
 		cmocka_unit_test(variances_add),
+		cmocka_unit_test(a_bursty_count_is_widened_most_upwards),
 		cmocka_unit_test(few_slices_widen_the_interval_or_withhold_it),
 		cmocka_unit_test(
 			unseen_time_widens_the_interval_or_withholds_it),
+		cmocka_unit_test(
+			a_long_wait_widens_the_interval_or_withholds_it),
 		cmocka_unit_test(the_interval_stays_between_raw_and_the_maximum),
 	};
 

@@ -13,65 +13,83 @@
 
 static struct cpmu_random dice;
 
-static u64 mean_length(u64 age)
-{
-	u64 sum = 0;
-
-	for (int i = 0; i < DRAWS; i++)
-		sum += cpmu_slice_length(&dice, age, 0);
-	return sum / DRAWS;
-}
-
 static void lengths_vary_evenly_around_their_mean(void **state)
 {
-	u64 mean = mean_length(0);
+	const u32 mean = CPMU_USUAL_SLICE;
 	unsigned int tenths[20] = {};
+	u64 sum = 0;
 
 	for (int i = 0; i < DRAWS; i++) {
-		u64 length = cpmu_slice_length(&dice, 0, 0);
+		u64 length = cpmu_slice_length(&dice, mean);
 
 		assert_in_range(length, mean * 6 / 10, mean * 14 / 10 - 1);
 		assert_true(cpmu_slice_slack(length) < length / 2);
 		tenths[length * 10 / mean]++;
+		sum += length;
 	}
+	assert_in_range(sum / DRAWS, mean * 99 / 100, mean * 101 / 100);
 	for (int tenth = 7; tenth < 13; tenth++)
 		assert_in_range(tenths[tenth], DRAWS / 9, DRAWS / 6);
 }
 
 static void slices_grow_with_age_up_to_a_limit(void **state)
 {
-	u64 young = mean_length(0), old = mean_length(10 * SECOND);
+	u32 before = cpmu_slice_mean(0, 0);
 
-	assert_in_range(young, 150 * US, 300 * US);
-	assert_in_range(mean_length(SECOND), young * 3 / 2, old * 2 / 3);
-	assert_in_range(old, 2000 * US, 3000 * US);
-	assert_in_range(mean_length(~0ULL), old * 49 / 50, old * 51 / 50);
+	assert_in_range(before, 10 * US, 30 * US);
+	for (u64 age = 1; age < 10 * SECOND; age += age / 100 + 1) {
+		u32 mean = cpmu_slice_mean(age, 0);
+
+		assert_in_range(mean, before, before + before / 50);
+		before = mean;
+	}
+	assert_int_equal(cpmu_slice_mean(CPMU_START_UP, 0), CPMU_USUAL_SLICE);
+	assert_in_range(before, 2000 * US, 3000 * US);
+	assert_int_equal(cpmu_slice_mean(~0ULL, 0), before);
+}
+
+static unsigned int ticks_in_start_up(u32 least)
+{
+	unsigned int ticks = 0;
+
+	for (u64 age = 0; age < CPMU_START_UP; ticks++)
+		age += cpmu_slice_mean(age, least);
+	return ticks;
+}
+
+static void only_cheap_ticks_get_a_quick_start(void **state)
+{
+	const u32 dear = CPMU_USUAL_SLICE + 1;
+
+	assert_in_range(ticks_in_start_up(0), 60, 70);
+	assert_in_range(ticks_in_start_up(dear - 1), 50, 60);
+	assert_int_equal(ticks_in_start_up(dear), CPMU_START_UP / dear + 1);
 }
 
 static void a_new_event_starts_anywhere_in_a_slice(void **state)
 {
-	u64 mean = mean_length(0), sum = 0;
+	const u32 mean = CPMU_USUAL_SLICE;
+	u64 sum = 0;
 
 	for (int i = 0; i < DRAWS; i++) {
-		u32 left = cpmu_slice_first(&dice, 0);
+		u32 left = cpmu_slice_first(&dice, mean);
 
-		assert_in_range(left, 1, mean * 3 / 2);
+		assert_in_range(left, 1, mean);
 		sum += left;
 	}
-	assert_in_range(sum / DRAWS, mean * 45 / 100, mean * 55 / 100);
+	assert_in_range(sum / DRAWS, mean * 48 / 100, mean * 52 / 100);
 }
 
 static void dear_ticks_stay_within_their_budget(void **state)
 {
 	u32 least = cpmu_slice_least_mean(250 * US, 4);
-	u64 lengths = 0, firsts = 0;
+	u64 lengths = 0;
 
-	for (int i = 0; i < DRAWS; i++) {
-		lengths += cpmu_slice_length(&dice, i % 2 * SECOND, least);
-		firsts += cpmu_slice_first(&dice, least);
-	}
+	for (int i = 0; i < DRAWS; i++)
+		lengths += cpmu_slice_length(&dice,
+					     cpmu_slice_mean(i % 2 * SECOND,
+							     least));
 	assert_in_range(1000ULL * DRAWS * 250 * US / lengths, 39, 40);
-	assert_in_range(firsts, lengths * 45 / 100, lengths * 55 / 100);
 
 	assert_int_equal(cpmu_slice_least_mean(250 * US, 0), 0);
 	assert_in_range(cpmu_slice_least_mean(~0U, 1), SECOND / 100,
@@ -98,6 +116,7 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(lengths_vary_evenly_around_their_mean),
 		cmocka_unit_test(slices_grow_with_age_up_to_a_limit),
+		cmocka_unit_test(only_cheap_ticks_get_a_quick_start),
 		cmocka_unit_test(a_new_event_starts_anywhere_in_a_slice),
 		cmocka_unit_test(dear_ticks_stay_within_their_budget),
 		cmocka_unit_test(one_slow_tick_does_not_set_the_cost),

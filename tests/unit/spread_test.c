@@ -13,8 +13,8 @@
 #define SLICE 200000
 #define DAY 86400000000000ULL
 
-/* For each step of a rate that goes up and down: all three kinds of term. */
-#define ZIGZAG (1.0 / 20 + 0.75 + 2)
+/* For each step of a rate that goes up and down: a step and a burst. */
+#define ZIGZAG (1.0 / 8 + 0.75)
 
 struct thread {
 	struct cpmu_spread spread;
@@ -81,10 +81,10 @@ static void a_step_counts_for_little_and_a_burst_for_much(void **state)
 	struct thread thread = first_thread();
 
 	add(&thread, 1000);
-	assert_near(add(&thread, 7000), 6000.0 * 6000 / 20);
+	assert_near(add(&thread, 7000), 6000.0 * 6000 / 8);
 	assert_near(add(&thread, 7000), 0);
 	assert_near(add(&thread, 9000) + add(&thread, 7000),
-		    2000.0 * 2000 * (0.75 + 2.0 / 20));
+		    2000.0 * 2000 * (0.75 + 2.0 / 8));
 }
 
 static void single_events_are_not_rounded_away(void **state)
@@ -93,7 +93,7 @@ static void single_events_are_not_rounded_away(void **state)
 
 	for (int i = 0; i < 10000; i++)
 		add(&thread, i % 10 == 5);
-	assert_in_range((u64)total(&thread), 700, 1100);
+	assert_near(total(&thread), 1000 * (0.75 + 2.0 / 8));
 }
 
 static void a_first_slice_is_compared_with_all_threads(void **state)
@@ -120,6 +120,41 @@ static void a_lasting_change_of_share_is_within_the_margin(void **state)
 		add_after(&thread, 3ULL * SLICE, 3000, SLICE);
 	assert_true(1.96 * sqrt(total(&thread) * (1 - share)) / share >
 		    truth - raw / share);
+}
+
+/* It waits through a quiet start, and then has a counter for good. */
+static void an_uneven_block_counts_when_it_is_ended(void **state)
+{
+	struct thread thread = first_thread();
+	double before;
+
+	for (int i = 0; i < 4; i++)
+		add_after(&thread, 3ULL * SLICE, 1000, SLICE);
+	add_after(&thread, 0, 40 * 9000, 40ULL * SLICE);
+	before = total(&thread);
+	cpmu_spread_end_block(&thread.spread);
+	assert_true(total(&thread) > 1.2 * before);
+}
+
+static u64 blind_units(const struct thread *thread)
+{
+	return thread->spread.summary >> CUSTOM_PMU_BLIND_SHIFT;
+}
+
+static void a_long_wait_is_added_once_as_it_grows(void **state)
+{
+	struct thread thread = first_thread();
+
+	add(&thread, 1000);
+	cpmu_spread_add_blind(&thread.spread, 100ULL * CUSTOM_PMU_BLIND_NS);
+	cpmu_spread_add_blind(&thread.spread, 300ULL * CUSTOM_PMU_BLIND_NS);
+	cpmu_spread_add_blind(&thread.spread, 300ULL * CUSTOM_PMU_BLIND_NS);
+	assert_int_equal(blind_units(&thread), 300);
+
+	add(&thread, 1000);
+	cpmu_spread_add_blind(&thread.spread, 50ULL * CUSTOM_PMU_BLIND_NS);
+	assert_int_equal(blind_units(&thread), 350);
+	assert_int_equal((u32)thread.spread.summary, 2);
 }
 
 /* The same slices add the same, after days of the widest swings. */
@@ -184,6 +219,8 @@ int main(void)
 		cmocka_unit_test(single_events_are_not_rounded_away),
 		cmocka_unit_test(a_first_slice_is_compared_with_all_threads),
 		cmocka_unit_test(a_lasting_change_of_share_is_within_the_margin),
+		cmocka_unit_test(an_uneven_block_counts_when_it_is_ended),
+		cmocka_unit_test(a_long_wait_is_added_once_as_it_grows),
 		cmocka_unit_test(nothing_overflows_or_coarsens_over_days),
 		cmocka_unit_test(small_terms_still_show_when_low_is_full),
 		cmocka_unit_test(any_input_is_safe),
