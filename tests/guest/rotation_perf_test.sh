@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: icount
 # guest-all: arm64 6.12 kvm icount
-# module: max_counters=4
+# module: max_counters=4 seed=1
 # What stock perf prints for rotated events.
 
 . guest.sh
@@ -22,9 +22,9 @@ test_totals_are_scaled_and_percentages_true() {
 	truth=$(stat_count 1)
 	check_near truth "$truth" $BRANCHES_IN_400_MS 100000
 	for row in $(seq 2 13); do
-		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 8))
+		check_near "count $row" "$(stat_count "$row")" "$truth" $((truth / 12))
 		# perf 6.1 rounds it down.
-		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2350 2600
+		check_range "percentage $row" "$(stat_percent "$row" | tr -d .)" 2400 2560
 	done
 }
 
@@ -39,7 +39,7 @@ test_intervals_are_scaled_and_percentages_true() {
 	}' stat >rows
 	check_eq rows "$(wc -l <rows)" 30
 	while read -r count share; do
-		check_near "thousandths of the truth" "$count" 1000 90
+		check_near "thousandths of the truth" "$count" 1000 60
 		check_near "thousandths of the time" "$share" 495 25
 	done <rows
 }

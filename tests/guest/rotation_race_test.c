@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: cpus=2
 // guest-all: 6.12-rt cpus=2
-// module: max_counters=4
+// module: max_counters=4 seed=1
 /* Rotated events of a thread that moves, read from another CPU. */
 #include "lib/rotation.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
 // guest-all: 6.12-rt icount
-// module: max_counters=4
+// module: max_counters=4 seed=1
 // timeout: 600
 /* Who gets the counters when there are too few, and what then is counted. */
 #include "lib/guest.h"
@@ -79,7 +79,7 @@ TEST(twelve_events_in_any_order_agree_with_runs_of_their_own)
 		run_phases();
 		for (int i = 0; i < 12; i++) {
 			trying("event %d in order %zu", i, order);
-			check_near(permille(event_read(fds[i])), 333, 10);
+			check_near(permille(event_read(fds[i])), 333, 5);
 			check_estimate(fds[i], alone[i % 4], 5);
 		}
 		close_all(fds, 12);
@@ -96,7 +96,7 @@ static void rotate_three_on(int counters)
 	run_phases();
 	for (int i = 0; i < 3; i++) {
 		check_near(permille(event_read(fds[i])), 1000 * counters / 3,
-			   15);
+			   10);
 		check_estimate(fds[i], exact_count(truth), 5);
 	}
 }
@@ -128,7 +128,7 @@ TEST(a_pinned_event_is_never_rotated)
 	run_phases();
 	check_eq(exact_count(pinned), exact_count(truth));
 	for (int i = 0; i < 6; i++) {
-		check_near(permille(event_read(fds[i])), 500, 15);
+		check_near(permille(event_read(fds[i])), 500, 5);
 		check_estimate(fds[i], exact_count(truth), 5);
 	}
 }
@@ -196,12 +196,12 @@ TEST(lone_cycles_starve_no_group)
 	full = event_open(branches_attr(OURS), 0, -1, -1);
 	for (int i = 1; i < COUNTERS; i++)
 		event_open(branches_attr(OURS), 0, -1, full);
-	measure(busy_phase, 100 * MS);
+	measure(busy_phase, 200 * MS);
 
-	check_near(permille(event_read(cycles)), ON_ARM ? 1000 : 500, 15);
-	check_near(permille(event_read(full)), ON_ARM ? 1000 : 500, 15);
-	check_estimate(cycles, 100 * MS, 2);
-	check_estimate(full, 100 * MS / BUSY_STRIDE, 2);
+	check_near(permille(event_read(cycles)), ON_ARM ? 1000 : 500, 10);
+	check_near(permille(event_read(full)), ON_ARM ? 1000 : 500, 10);
+	check_estimate(cycles, 200 * MS, 2);
+	check_estimate(full, 200 * MS / BUSY_STRIDE, 2);
 }
 
 static void busy_quarter(void)
@@ -247,7 +247,7 @@ TEST(a_ticks_cost_does_not_grow_with_the_groups)
 
 	open_copies(fds, 256, branches_attr(OURS), 0, -1);
 	enable_all();
-	check_range(interruptions() - bare, few / 4, few * 3 / 2);
+	check_range(interruptions() - bare, few / 2, few * 3 / 2);
 }
 
 /*
@@ -298,7 +298,7 @@ TEST(reads_that_race_with_rotation_and_wraps_never_fall)
 	disable_all();
 
 	for (int i = 0; i < 6; i++) {
-		check_near(permille(event_read(fds[i])), 667, 130);
+		check_near(permille(event_read(fds[i])), 667, 65);
 		sum += event_read(fds[i]).count;
 	}
 	check_near(sum, COUNTERS * leaps * leap, leap / 2);

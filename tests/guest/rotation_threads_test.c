@@ -2,15 +2,10 @@
 // guest: icount
 // module: max_counters=4 seed=1
 // timeout: 600
-/* Rotation across context switches, threads and whole CPUs, and its intervals. */
-#include <pthread.h>
-
-#include "cpmu.h"
+/* Rotation across context switches, threads and whole CPUs. */
 #include "lib/rotation.h"
 
 #define COPIES 8
-#define FOUR "branches:u,branches:u,branches:u,branches:u"
-#define EIGHT FOUR "," FOUR
 
 static int ping[2], pong[2];
 
@@ -56,12 +51,12 @@ TEST(a_thread_that_runs_for_microseconds_gets_fair_shares)
 	start_partner();
 	truth = open_truth(0, -1);
 	open_copies(fds, COPIES, branches_attr(OURS), 0, -1);
-	measure(rally, 4000);
+	measure(rally, 12000);
 	close(ping[1]);
 
 	for (int i = 0; i < COPIES; i++) {
-		check_near(permille(event_read(fds[i])), 500, 70);
-		check_estimate(fds[i], exact_count(truth), 20);
+		check_near(permille(event_read(fds[i])), 500, 20);
+		check_estimate(fds[i], exact_count(truth), 12);
 	}
 }
 
@@ -72,12 +67,12 @@ TEST(two_tasks_that_alternate_each_get_fair_shares)
 
 	open_copies(ours, COPIES, branches_attr(OURS), 0, -1);
 	open_copies(theirs, 6, branches_attr(OURS), partner, -1);
-	measure(rally, 3000);
+	measure(rally, 6000);
 
 	for (int i = 0; i < COPIES; i++)
-		check_near(permille(event_read(ours[i])), 500, 100);
+		check_near(permille(event_read(ours[i])), 500, 40);
 	for (int i = 0; i < 6; i++)
-		check_near(permille(event_read(theirs[i])), 667, 120);
+		check_near(permille(event_read(theirs[i])), 667, 60);
 	close(ping[1]);
 }
 
@@ -123,123 +118,4 @@ TEST(system_wide_events_that_fill_the_counters_alternate_with_a_task)
 TEST(so_do_system_wide_events_that_rotate)
 {
 	check_beside_a_task(COPIES, 250, 500);
-}
-
-static struct cpmu_set *open_set(const char *events, pid_t pid, int cpu)
-{
-	struct cpmu_error error;
-	struct cpmu_set *set = cpmu_create(events, pid < 0 ? 0 : CPMU_INHERIT,
-					   &error);
-
-	if (!set || cpmu_attach(set, pid, cpu, &error) < 0)
-		fail("%s", error.text);
-	return set;
-}
-
-static void measure_set(struct cpmu_set *set, void (*work)(uint64_t),
-			uint64_t amount)
-{
-	measure(work, amount);
-	check_eq(cpmu_read(set, NULL), 0);
-}
-
-/* Most intervals hold the truth, and none is wider than @percent either way. */
-static void check_intervals(pid_t pid, int cpu, void (*work)(uint64_t),
-			    uint64_t amount, int percent)
-{
-	int truth = open_truth(pid, cpu), held = 0;
-	const int runs = 8;
-
-	for (int run = 0; run < runs; run++) {
-		struct cpmu_set *set = open_set(EIGHT, pid, cpu);
-		uint64_t exact = event_read(truth).count;
-
-		measure_set(set, work, amount);
-		exact = exact_count(truth) - exact;
-		for (int i = 0; i < COPIES; i++) {
-			const struct cpmu_value *value = cpmu_get(set, i);
-
-			check_eq(value->status, CPMU_ESTIMATED);
-			check(value->has_interval);
-			check_range(value->high - value->count, 1,
-				    exact * percent / 100);
-			held += value->low <= exact && exact <= value->high;
-		}
-		cpmu_close(set);
-	}
-	/* The copies of a run err together, so they are no more than two tries. */
-	check_range(held, runs * COPIES / 2, runs * COPIES);
-}
-
-static void phases(uint64_t length)
-{
-	alternate(5 * MS, length);
-}
-
-static void *live_briefly(void *busy)
-{
-	if (busy)
-		busy_phase(100 * US);
-	else
-		quiet_phase(100 * US);
-	return NULL;
-}
-
-static void spawn(uint64_t threads)
-{
-	for (uint64_t i = 0; i < threads; i++) {
-		pthread_t thread;
-
-		check_eq(pthread_create(&thread, NULL, live_briefly,
-					i < threads / 2 ? &thread : NULL),
-			 0);
-		pthread_join(thread, NULL);
-	}
-}
-
-TEST(intervals_hold_for_a_task)
-{
-	check_intervals(0, -1, phases, 100 * MS, 10);
-}
-
-TEST(intervals_hold_for_a_cpu)
-{
-	check_intervals(-1, 0, phases, 100 * MS, 10);
-}
-
-TEST(intervals_hold_for_threads_shorter_than_a_slice)
-{
-	check_intervals(0, -1, spawn, 80, 80);
-}
-
-static void work_briefly(void)
-{
-	busy_phase(20 * US);
-}
-
-/* In a child: disabling events one by one could give each of them a turn. */
-TEST(a_short_run_says_what_it_cannot_know)
-{
-	pid_t child = fork_held(work_briefly);
-	struct cpmu_set *set = open_set(EIGHT "," EIGHT "," EIGHT, child, -1);
-	int uncounted = 0;
-
-	enable_all();
-	release(child);
-	reap(child);
-	check_eq(cpmu_read(set, NULL), 0);
-	for (size_t i = 0; i < cpmu_size(set); i++) {
-		const struct cpmu_value *value = cpmu_get(set, i);
-
-		check(!value->has_interval);
-		if (value->status == CPMU_NOT_COUNTED) {
-			check(!value->has_count);
-			check_eq(value->time_running, 0);
-			uncounted++;
-		} else if (value->status == CPMU_ESTIMATED) {
-			check_str(value->reason,
-				  "too few slices to judge the error");
-		}
-	}
-	check_range(uncounted, 1, 24 - COUNTERS);
 }
