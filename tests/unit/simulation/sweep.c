@@ -27,7 +27,7 @@ static const char *const rhythm_names[] = {
 
 /* Percentages */
 struct figures {
-	double error, worst, coverage;
+	double error, worst, coverage, margin;
 };
 
 /* Each run has a period of its own, from 0.5 to 80 ms. */
@@ -49,23 +49,27 @@ static struct figures sweep(struct scenario scenario, int runs)
 	figures.error = 100 * score.error / score.estimates;
 	figures.worst = 100 * score.worst;
 	figures.coverage = 100.0 * score.held / score.intervals;
+	figures.margin = 100 * score.margin / score.intervals;
 	printf("# %-11s groups %-20s error %.2f%%, worst %.1f%%; %.1f%% within %.2f%%\n",
 	       rhythm_names[scenario.rhythm], scenario.groups, figures.error,
-	       figures.worst, figures.coverage,
-	       100 * score.margin / score.intervals);
+	       figures.worst, figures.coverage, figures.margin);
 	return figures;
+}
+
+/*
+ * Intervals allow for bursts, so on a program without any they may all hold. They
+ * must then not owe that to their width.
+ */
+static void assert_intervals(struct figures figures)
+{
+	assert_in_range((int)figures.coverage, LEAST_COVERAGE, 100);
+	assert_true(figures.coverage <= 99 ||
+		    figures.margin <= 6 * figures.error);
 }
 
 static void assert_calibrated(struct scenario scenario, int runs)
 {
-	assert_in_range((int)sweep(scenario, runs).coverage, LEAST_COVERAGE,
-			99);
-}
-
-static void assert_wide_enough(struct scenario scenario, int runs)
-{
-	assert_in_range((int)sweep(scenario, runs).coverage, LEAST_COVERAGE,
-			100);
+	assert_intervals(sweep(scenario, runs));
 }
 
 static void ten_events_on_five_counters_are_accurate(void **state)
@@ -80,7 +84,7 @@ static void ten_events_on_five_counters_are_accurate(void **state)
 
 		assert_true(figures.error <= 0.75);
 		assert_true(figures.worst <= 10);
-		assert_in_range((int)figures.coverage, LEAST_COVERAGE, 99);
+		assert_intervals(figures);
 	}
 }
 
@@ -106,8 +110,8 @@ static void intervals_hold_for_inherited_threads(void **state)
 	assert_calibrated((struct scenario){ .thread_life = 40 * US,
 					     .length = 40 * MS },
 			  100);
-	assert_wide_enough((struct scenario){ .thread_life = 300 * US }, 50);
-	assert_wide_enough((struct scenario){ .thread_life = 5 * MS }, 50);
+	assert_calibrated((struct scenario){ .thread_life = 300 * US }, 50);
+	assert_calibrated((struct scenario){ .thread_life = 5 * MS }, 50);
 }
 
 static void intervals_hold_over_cpus_and_in_short_readings(void **state)
