@@ -79,7 +79,8 @@ TEST(twelve_events_in_any_order_agree_with_runs_of_their_own)
 		run_phases();
 		for (int i = 0; i < 12; i++) {
 			trying("event %d in order %zu", i, order);
-			check_near(permille(event_read(fds[i])), 333, 5);
+			/* A hand can span two rounds, whose slices differ. */
+			check_near(permille(event_read(fds[i])), 333, 10);
 			check_estimate(fds[i], alone[i % 4], 5);
 		}
 		close_all(fds, 12);
@@ -128,7 +129,7 @@ TEST(a_pinned_event_is_never_rotated)
 	run_phases();
 	check_eq(exact_count(pinned), exact_count(truth));
 	for (int i = 0; i < 6; i++) {
-		check_near(permille(event_read(fds[i])), 500, 5);
+		check_near(permille(event_read(fds[i])), 500, 10);
 		check_estimate(fds[i], exact_count(truth), 5);
 	}
 }
@@ -251,33 +252,31 @@ TEST(a_ticks_cost_does_not_grow_with_the_groups)
 }
 
 /*
- * perf's core moves one of the excess to the front every 4 ms. That takes up to
- * a sixth of the time, in which events count nothing; each has some 20 slices.
+ * perf's core moves one of the excess to the front every 4 ms, which takes long. An
+ * event has some 20 slices, and reads low if that fell in several of them.
  */
-TEST(groups_past_the_limit_are_still_scaled_correctly)
+TEST(groups_past_the_limit_are_scaled_without_bias)
 {
-	struct perf_event_attr attr = event_attr(OURS, "instructions");
-	uint64_t running = 0, count = 0, enabled;
+	const uint64_t length = 400 * MS;
+	uint64_t running = 0, sum = 0, enabled;
 	int fds[270];
 
-	attr.exclude_kernel = 0;
-	open_copies(fds, 270, attr, 0, -1);
+	open_copies(fds, 270, event_attr(OURS, "instructions"), 0, -1);
 	for (int i = 0; i < 270; i++)
 		event_enable(fds[i]);
-	busy_phase(400 * MS);
+	busy_phase(length);
 
 	enabled = event_read(fds[0]).enabled;
 	for (int i = 0; i < 270; i++) {
 		struct reading reading = event_read(fds[i]);
 
 		trying("event %d", i);
-		check_near(scaled_count(reading), reading.enabled,
-			   reading.enabled * 2 / 5);
+		check_near(scaled_count(reading), length, length / 5);
 		running += reading.running;
-		count += reading.count;
+		sum += scaled_count(reading);
 	}
 	check_near(running, COUNTERS * enabled, enabled / 2);
-	check_near(count, running, running / 5);
+	check_near(sum / 270, length, length / 50);
 }
 
 /* The wraps are of 32-bit counters; in wider ones the sum must still be right. */

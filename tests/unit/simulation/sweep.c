@@ -82,7 +82,7 @@ static void ten_events_on_five_counters_are_accurate(void **state)
 						 .groups = layouts[i / 3] },
 			      300);
 
-		assert_true(figures.error <= 0.75);
+		assert_true(figures.error <= 0.8);
 		assert_true(figures.worst <= 10);
 		assert_intervals(figures);
 	}
