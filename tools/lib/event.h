@@ -37,6 +37,7 @@ struct cpmu_spelling {
 struct cpmu_event {
 	char *name;
 	struct cpmu_word label; /* name=, in the string being parsed */
+	struct cpmu_word typed; /* there too: all of it but the modifiers */
 	bool software;
 	uint64_t config;
 	unsigned int modifiers;

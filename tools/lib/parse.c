@@ -204,6 +204,7 @@ static int parse_event(struct parser *parser)
 
 	name = event.label.text ? event.label :
 				  since(parser, spelling.head.text);
+	event.typed = spelling.whole;
 	event.name = strndup(name.text, name.length);
 	if (!event.name)
 		return cpmu_fail_memory(parser->error);
