@@ -2,8 +2,8 @@
 /* Routines too short to scale: medians of many calls, on pinned counters. */
 #include <stdlib.h>
 
+#include "batch_room.h"
 #include "message.h"
-#include "set.h"
 
 struct trial {
 	void (*routine)(void *);
@@ -142,27 +142,73 @@ static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
 	return ret;
 }
 
-/* Opens as many of the user's groups as fit, and shortens @request to them. */
-static int open_batch(struct cpmu_group *group, struct cpmu_request *request,
-		      struct cpmu_error *error)
+/* @values has one for each event of @request. */
+static int measure_request(struct cpmu_set *set,
+			   const struct cpmu_request *request,
+			   const struct trial *trial, struct cpmu_value *values,
+			   struct cpmu_error *error)
 {
-	const struct cpmu_event *events = request->events;
-	size_t count;
-	int ret = cpmu_group_open(group, request, error);
+	struct cpmu_group group;
+	int ret = cpmu_group_open(&group, request, error);
 
-	if (ret != CPMU_ERROR_TOO_MANY)
-		return ret;
-	count = group->fitted;
-	while (count && events[count - 1].group == events[count].group)
-		count--;
-	/* If not even one fits, let that one fail with its own message. */
-	if (!count) {
-		while (count < request->count &&
-		       events[count].group == events[0].group)
-			count++;
+	for (size_t i = 0; i < request->count && !ret; i++) {
+		if (!request->events[i].absent &&
+		    group.slots[i] == CPMU_NO_SLOT)
+			cpmu_value_withhold(&values[i], CPMU_NOT_SUPPORTED,
+					    CPMU_LACKING);
 	}
-	request->count = count;
-	return cpmu_group_open(group, request, error);
+	if (!ret && request->count && group.nr_fds)
+		ret = run_pass(&group, request->count, *trial, values, error);
+	for (size_t i = 0; i < request->count; i++)
+		values[i].note = cpmu_remark_zero(&set->remarks, &set->machine,
+						  &request->events[i],
+						  &values[i]);
+	cpmu_group_close(&group);
+	return ret;
+}
+
+static int measure_batch(struct cpmu_set *set, const struct cpmu_batch *batch,
+			 const struct trial *trial, struct cpmu_error *error)
+{
+	struct cpmu_request request = cpmu_set_request(set, 0, batch->count);
+	struct cpmu_event *events = calloc(batch->count, sizeof(*events));
+	struct cpmu_value *values = calloc(batch->count, sizeof(*values));
+	int ret = events && values ? 0 : cpmu_fail_memory(error);
+
+	for (size_t i = 0; i < batch->count && !ret; i++) {
+		events[i] = set->list.events[batch->events[i]];
+		values[i] = set->totals[batch->events[i]];
+	}
+	request.events = events;
+	if (!ret)
+		ret = measure_request(set, &request, trial, values, error);
+	for (size_t i = 0; i < batch->count && !ret; i++)
+		set->totals[batch->events[i]] = values[i];
+	free(events);
+	free(values);
+	return ret;
+}
+
+/* A group that is too large stays whole, and fails with its own message. */
+static int measure_set(struct cpmu_set *set, const struct trial *trial,
+		       struct cpmu_error *error)
+{
+	const struct cpmu_room room = { set, .events = set->list.events };
+	struct cpmu_batching batching = { cpmu_room_fits, .room = &room };
+	struct cpmu_use *uses = calloc(set->list.count, sizeof(*uses));
+	int ret;
+
+	if (!uses)
+		return cpmu_fail_memory(error);
+	for (size_t i = 0; i < set->list.count; i++)
+		uses[i] = (struct cpmu_use){ i,
+					     .bundle = room.events[i].group };
+	ret = cpmu_batch(&batching, uses, set->list.count, error);
+	for (size_t i = 0; i < batching.nr_batches && !ret; i++)
+		ret = measure_batch(set, &batching.batches[i], trial, error);
+	cpmu_batching_free(&batching);
+	free(uses);
+	return ret;
 }
 
 struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
@@ -173,7 +219,6 @@ struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 			       .argument = argument,
 			       .calls = calls };
 	struct cpmu_set *set;
-	size_t first = 0;
 
 	if (!routine || !calls || calls > CPMU_MAX_CALLS) {
 		cpmu_set_error(
@@ -183,35 +228,9 @@ struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 		return NULL;
 	}
 	set = cpmu_create(events, CPMU_UNROTATED, error);
-
-	while (set && first < set->list.count) {
-		struct cpmu_request request =
-			cpmu_set_request(set, first, set->list.count - first);
-		struct cpmu_value *values = &set->totals[first];
-		struct cpmu_group group;
-		int ret = open_batch(&group, &request, error);
-
-		for (size_t i = 0; i < request.count && !ret; i++) {
-			if (!request.events[i].absent &&
-			    group.slots[i] == CPMU_NO_SLOT)
-				cpmu_value_withhold(&values[i],
-						    CPMU_NOT_SUPPORTED,
-						    CPMU_LACKING);
-		}
-		if (!ret && request.count && group.nr_fds)
-			ret = run_pass(&group, request.count, trial, values,
-				       error);
-		for (size_t i = 0; i < request.count; i++)
-			values[i].note = cpmu_remark_zero(&set->remarks,
-							  &set->machine,
-							  &request.events[i],
-							  &values[i]);
-		cpmu_group_close(&group);
-		if (ret) {
-			cpmu_close(set);
-			return NULL;
-		}
-		first += request.count;
+	if (set && measure_set(set, &trial, error)) {
+		cpmu_close(set);
+		return NULL;
 	}
 	return set;
 }
