@@ -61,6 +61,8 @@ test_flops_take_a_pair() {
 	cpmu_stat -M flops:u awk 'BEGIN { for (i = 0; i < 1000; i++) x += 1.5 * i }'
 	check_json '(.events[0].count * 1e3 / .elapsed_ns) as $rate |
 		.events[0].count >= 2000 and (.metrics[0].value | near($rate; 1e-6))'
+	cpmu_stat --passes -e "$(copies 3 r3:u),branches:u" true
+	check_json 'all(.events[]; .status == "exact") and .passes.difference < 0.01'
 	check_refused 'FLOPs take a pair' -e "{$(copies 3 r3)}"
 }
 

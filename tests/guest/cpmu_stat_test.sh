@@ -46,7 +46,7 @@ test_rotated_counts_have_error_bars() {
 			(.count | near($truth; 0.03)) and .ci95[0] <= .count and
 			.ci95[1] >= .count and (.ci95[1] | near($truth; 0.1)))'
 	cpmu stat -o table -e "$(copies 9 instructions:u)" loop straight 2000000
-	check_grep '~6[0-9],[0-9,]+ +instructions:u +± [0-9.]+% \(counted [0-9]+% of' table
+	check_grep '~6[0-9],[0-9,]+ +instructions:u +(± |-[0-9.]+% \+)[0-9.]+% \(counted [0-9]+% of' table
 }
 
 test_brief_run_gives_no_false_comfort() {
@@ -97,6 +97,23 @@ test_median_ignores_a_wild_run() {
 	check_eq runs "$(wc -l <runs)" 3
 	check_json '.runs == 3 and (.events[0] | .count < 3e6 and
 		.spread.max > 32e6 and .spread.deviation < .count / 10)'
+}
+
+test_failed_runs_and_a_dry_pipe_are_reported() {
+	seq 1000 | check_status 1 cpmu stat -r 3 -e instructions:u sh -c \
+		'read -r _ && while read -r _; do :; done'
+	check_grep 'instructions:u .*1 outlier: run 1, \+' output
+	check_grep 'Warning: 2 of 3 runs failed, starting with run 2' output
+	check_grep 'Warning: standard input is a pipe' output
+}
+
+test_strict() {
+	check_status 0 cpmu stat --strict -e instructions,cs true
+	set_parameter max_counters 1
+	check_status 123 cpmu stat --strict -r 2 -e instructions:D,branches:D true
+	check_grep 'strict: branches:D is not counted' output
+	check_status 7 cpmu stat --strict -e instructions:D,branches:D sh -c 'exit 7'
+	check_status 123 cpmu stat --strict -I 20 -e instructions sleep 0.07
 }
 
 test_intervals_add_up() {

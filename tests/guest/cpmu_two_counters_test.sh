@@ -20,6 +20,15 @@ test_doctor_passes() {
 		(.["each-counter"].text | startswith("2 of 2 "))'
 }
 
+test_passes() {
+	free_both
+	cpmu_stat --passes -e branches:u,branches:u -M ipc:u loop branchy 100000
+	check_json 'all(.events[], .metrics[]; .status == "exact") and
+		all(.events[:2][]; .count | near(3.1e5; 0.05)) and
+		.passes.difference < 0.001 and
+		.events[2].pass == .events[3].pass'
+}
+
 test_a_refusal_blames_no_spare_counter() {
 	free_both
 	check_refused "only 2 fit: custom_pmu can have 2 of the CPU's 2$" \

@@ -97,6 +97,18 @@ test_table_and_csv() {
 	check_grep '^40[0-9]{5},.*,work,200,0,200[0-9]{2}' report
 }
 
+test_passes() {
+	set_parameter max_counters 2
+	measure --passes -e branches:u,branches --function main \
+		--function work -- calls plain
+	check_eq 'the rows' "$(field work '"\(.calls) \(.status) \(.pass)"' | xargs)" \
+		'200 exact 1 200 exact 1 200 exact 2'
+	check_near instructions "$(field work .count | head -n 1)" 4000000 40000
+	check_eq 'the comparison' \
+		"$(jq '.passes | .compared_by, .difference < 0.001' report | xargs)" \
+		'instructions:u true'
+}
+
 refused() {
 	local words=$1
 

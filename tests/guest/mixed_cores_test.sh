@@ -96,6 +96,12 @@ test_metrics_of_both_kinds_do_not_suffer_from_those_of_one() {
 		(.["frontend-stalls:u"] | .value == null and (.reason | test("lack")))'
 }
 
+test_passes_fit_on_both_kinds() {
+	stat_migrant --passes -e "br_retired:u,$(copies 6 inst_retired:u)"
+	check_json '(.events[0].reason | test("lack")) and .passes.difference != null and
+		all(.events[1:][]; .status == "exact")'
+}
+
 test_a_cpu_outside_lease_cpus_is_named() {
 	set_parameter lease_cpus "$BIG"
 	cpmu_stat -C "$LITTLE" -e instructions true

@@ -43,6 +43,10 @@ refuses "-A needs -a or -C" stat -A true
 refuses "do not go with -a" stat -a -p 1
 refuses "--per-thread needs" stat --per-thread true
 refuses "-r needs a command" stat -r 3 -a
+refuses "--passes needs a command" stat --passes -a
+refuses "cannot be run again" stat --passes -p 1 true
+refuses "--passes does not go with -I" stat --passes -I 10 true
+refuses "--passes takes one cgroup" stat --passes -G a,b -e cs,cs true
 refuses "choose one of -x and --json" stat -x, --json true
 refuses "longer than 65536 bytes" stat -e "$(printf '%65537s' cs)" true
 refuses "unknown metric 'a\x1bb'" stat -M $'a\eb' true
@@ -76,6 +80,8 @@ cpmu() {
 
 completes 'cpmu d' doctor
 completes 'cpmu stat --per' --per-thread
+completes 'cpmu stat --pas' --passes
+completes 'cpmu stat --passes --strict shellchec' shellcheck
 completes 'cpmu stat -e cycles,{ins' 'cycles,{instructions'
 completes 'cpmu stat -a -M ' 'all ipc'
 completes 'cpmu list cy' cycles

@@ -2,7 +2,7 @@
 // with: tools/cpmu/report/report.c tools/cpmu/report/csv.c tools/cpmu/report/json.c
 // with: tools/cpmu/report/table.c tools/cpmu/table.c tools/cpmu/text.c
 // with: tools/cpmu/util.c tools/lib/status.c -ljson-c
-// with: -lsmartcols
+// with: tools/cpmu/report/phrase.c -lsmartcols
 /* The three formats of cpmu stat. */
 #include <locale.h>
 #include <pty.h>
@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/cpmu/report/phrase.h"
 #include "tools/cpmu/report/report.h"
 #include "tools/cpmu/text.h"
 #include "tools/cpmu/util.h"
@@ -131,13 +132,130 @@ static void test_json(void **state)
 	expect_json(text, "/schema", "1");
 	expect_json(
 		text, "/events/0",
-		"{ \"name\": \"cycles\", \"status\": \"exact\", \"count\": 1234567, \"raw\": 1234567, \"time_enabled\": 10, \"time_running\": 10, \"ci95\": null, \"reason\": null, \"unit\": \"\", \"note\": null }");
+		"{ \"name\": \"cycles\", \"status\": \"exact\", \"count\": 1234567, \"raw\": 1234567, \"time_enabled\": 10, \"time_running\": 10, \"ci95\": null, \"reason\": null, \"unit\": \"\", \"note\": null, \"incomplete\": false }");
 	expect_json(text, "/events/1/ci95", "[ 1991, 2009 ]");
 	expect_json(text, "/events/2/ci95", "null");
 	expect_json(text, "/events/3/count", "null");
 	expect_json(text, "/events/3/reason", "lacking");
 	expect_json(text, "/metrics/0/value", "1.5");
 	expect_json(text, "/metrics/0/ci95", "[ 1.25, 1.75 ]");
+}
+
+static void expect_text(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("no '%s' in %s", part, text);
+}
+
+static void test_no_side_of_an_interval_is_understated(void **state)
+{
+	assert_string_equal(phrase_interval(1000, 979, 1095), "-2.1% +9.5%");
+	assert_string_equal(phrase_interval(1000, 500, 1001), "-50% +0.10%");
+	assert_string_equal(phrase_interval(1000, 1000, 4001), "-0.00% +301%");
+	assert_string_equal(phrase_interval(1000, 950, 1055), "± 5.5%");
+	assert_string_equal(phrase_interval(1000, 945, 1050), "± 5.5%");
+	assert_string_equal(phrase_interval(1e6, 1e6 - 1, 1e6 + 9), "± 0.01%");
+	assert_string_equal(phrase_interval(0, 0, 12), "up to 12");
+	assert_string_equal(phrase_interval(0, 0, 1231), "up to 1.24e+03");
+}
+
+static void test_incomplete_is_in_every_format(void **state)
+{
+	struct report_count count = { .value = counts[0].value };
+	struct report_metric metric = rate;
+	const struct report report = { .subject = "",
+				       .counts = &count,
+				       .nr_counts = 1,
+				       .metrics = &metric,
+				       .nr_metrics = 1 };
+	const char *json;
+
+	count.value.status = CPMU_ESTIMATED;
+	count.value.incomplete = true;
+	count.value.reason = "incomplete: why";
+	metric.has_interval = false;
+	metric.incomplete = true;
+	strcpy(metric.reason, "incomplete: cycles: why");
+
+	expect_text(render(&report, REPORT_TABLE, NULL),
+		    "~1,234,567     cycles  incomplete: why\n\n"
+		    "             ~1.50  %  rate    incomplete: cycles: why\n");
+	expect_text(
+		render(&report, REPORT_CSV, ","),
+		",estimated,,,1234567,10,event,,,,,,,,,,,,,,incomplete: why,\n");
+	json = render(&report, REPORT_JSON, NULL);
+	expect_json(json, "/events/0/incomplete", "true");
+	expect_json(json, "/metrics/0/incomplete", "true");
+	expect_json(json, "/metrics/0/reason", "incomplete: cycles: why");
+}
+
+static void test_runs_and_passes_are_in_every_format(void **state)
+{
+	struct report_pass each[] = { { true, true, 0, 5, 1000 },
+				      { true, true, 3, 5, 1002 },
+				      {} };
+	struct report_count count = {
+		.value = counts[0].value,
+		.spread = { .runs = 5,
+			    .outliers = 1,
+			    .farthest_run = 4,
+			    .min = 1234000,
+			    .max = 2469134,
+			    .deviation = 500,
+			    .farthest = 1 },
+		.pass = 2,
+	};
+	struct report_metric metric = rate;
+	struct report report = {
+		.subject = "it",
+		.elapsed_ns = 1000,
+		.runs = 5,
+		.failed_runs = 4,
+		.elapsed_spread = { .runs = 5,
+				    .min = 900,
+				    .max = 1100,
+				    .deviation = 20 },
+		.passes = { each, 3, "instructions", true, 1000, 1002 },
+		.counts = &count,
+		.nr_counts = 1,
+		.metrics = &metric,
+		.nr_metrics = 1,
+	};
+	const char *text;
+
+	metric.spread = (struct report_spread){
+		.runs = 4, .min = 1.25, .max = 1.625, .deviation = 0.125
+	};
+	report_warn(&report, "%d failed", 4);
+
+	text = render(&report, REPORT_TABLE, NULL);
+	expect_text(text, "it, in 3 passes, the median of 5 runs:");
+	expect_text(
+		text,
+		"exact; most runs vary by 0.05%; 1 outlier: run 4, +100%; pass 2\n");
+	expect_text(text,
+		    "± 17%; runs vary by 8.4%; counted in only 4 of 5 runs\n");
+	expect_text(text, "elapsed in a pass; runs vary by 2.0%\n"
+			  "  passes differ by 0.20% in instructions\n"
+			  "  Warning: 4 failed\n");
+
+	text = render(&report, REPORT_CSV, ",");
+	assert_memory_equal(text, HEADER, strlen(HEADER));
+	expect_text(
+		text,
+		",5,1234000,2469134,500,,\"1 outlier: run 4, +100%; pass 2; passes differ by 0.20% in instructions; 4 failed\"\n");
+	expect_text(text, ",4,1.25,1.625,0.125,,taken only; passes differ");
+
+	text = render(&report, REPORT_JSON, NULL);
+	expect_json(text, "/failed_runs", "4");
+	expect_json(text, "/warnings/0", "4 failed");
+	expect_json(text, "/elapsed_spread/deviation", "20");
+	expect_json(text, "/events/0/pass", "2");
+	expect_json(text, "/events/0/spread/farthest_outlier", "4");
+	expect_json(text, "/metrics/0/spread/max", "1.625");
+	expect_json(text, "/passes/difference", "0.002");
+	expect_json(text, "/passes/each/1/exit_status", "3");
+	expect_json(text, "/passes/each/2/instructions", "null");
 }
 
 static void test_hostile_names_stay_text(void **state)
@@ -206,6 +324,9 @@ int main(void)
 		cmocka_unit_test(test_colour_marks_estimates_on_a_terminal),
 		cmocka_unit_test(test_csv),
 		cmocka_unit_test(test_json),
+		cmocka_unit_test(test_no_side_of_an_interval_is_understated),
+		cmocka_unit_test(test_incomplete_is_in_every_format),
+		cmocka_unit_test(test_runs_and_passes_are_in_every_format),
 		cmocka_unit_test(test_hostile_names_stay_text),
 	};
 

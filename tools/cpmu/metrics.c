@@ -90,6 +90,22 @@ static void set_interval(double scale, const struct cpmu_value *numerator,
 	result->high = scale * top_high / bottom_low;
 }
 
+/* Returns true, with the reason in @result, if @input is incomplete. */
+static bool inherit_mark(const struct cpmu_value *input,
+			 struct report_metric *result)
+{
+	const char *why = input->reason;
+
+	if (!input->incomplete)
+		return false;
+	if (!strncmp(why, REPORT_INCOMPLETE, strlen(REPORT_INCOMPLETE)))
+		why += strlen(REPORT_INCOMPLETE);
+	result->incomplete = true;
+	snprintf(result->reason, sizeof(result->reason),
+		 REPORT_INCOMPLETE "%s: %s", input->name, why);
+	return true;
+}
+
 void metric_compute(const struct metric *metric,
 		    const struct cpmu_value *numerator,
 		    const struct cpmu_value *denominator,
@@ -109,8 +125,9 @@ void metric_compute(const struct metric *metric,
 	    !check_input(denominator, result))
 		return;
 	if (!denominator->count) {
-		snprintf(result->reason, sizeof(result->reason), "%s is 0",
-			 denominator->name);
+		if (!inherit_mark(denominator, result))
+			snprintf(result->reason, sizeof(result->reason),
+				 "%s is 0", denominator->name);
 		return;
 	}
 
@@ -122,5 +139,7 @@ void metric_compute(const struct metric *metric,
 	    denominator->status == CPMU_EXACT)
 		return;
 	result->status = CPMU_ESTIMATED;
-	set_interval(metric->scale, numerator, denominator, result);
+	if (!inherit_mark(numerator, result) &&
+	    !inherit_mark(denominator, result))
+		set_interval(metric->scale, numerator, denominator, result);
 }

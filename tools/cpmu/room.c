@@ -2,9 +2,13 @@
 #include "room.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "../lib/set.h"
 #include "util.h"
+
+/* A BPF map lets go of its events only after an RCU grace period. */
+#define GRACE_US 100000
 
 unsigned int room_taken(void)
 {
@@ -28,6 +32,14 @@ unsigned int room_taken(void)
 	       (cores.nr_kinds ? on.capacity - on.least_capacity : 0);
 }
 
+unsigned int room_taken_for_long(void)
+{
+	if (!room_taken())
+		return 0;
+	usleep(GRACE_US);
+	return room_taken();
+}
+
 size_t room_fit(const char *events, unsigned int taken)
 {
 	struct cpmu_error error;
@@ -43,19 +55,4 @@ size_t room_fit(const char *events, unsigned int taken)
 	if (fitting < 0)
 		die("%s", error.text);
 	return (unsigned int)fitting > taken ? fitting - taken : 0;
-}
-
-bool room_on_every_core(const char *events)
-{
-	struct cpmu_set *set = cpmu_create(events, 0, NULL);
-	bool everywhere = true;
-
-	for (size_t i = 0; set && i < set->list.count; i++) {
-		cpu_set_t cpus = cpmu_event_lacking(&set->cores,
-						    &set->list.events[i]);
-
-		everywhere &= !CPU_COUNT(&cpus);
-	}
-	cpmu_close(set);
-	return everywhere;
 }

@@ -12,10 +12,10 @@
 /* How many of the counters that cpmu_fit() counts on are not to be had. */
 unsigned int room_taken(void);
 
+/* The same, but it waits for the events of a cpmu that has just ended to go. */
+unsigned int room_taken_for_long(void);
+
 /* How many of @events, from the first on, fit beside @taken counters. */
 size_t room_fit(const char *events, unsigned int taken);
-
-/* Whether all kinds of core have those of @events that any has. */
-bool room_on_every_core(const char *events);
 
 #endif /* CPMU_ROOM_H */

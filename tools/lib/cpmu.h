@@ -51,6 +51,7 @@ enum cpmu_status {
 	CPMU_NOT_SUPPORTED,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is ABI */
 struct cpmu_value {
 	const char *name;
 	const char *unit; /* "ns" for a clock, else "" */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "phrase.h"
 #include "report.h"
 #include "../text.h"
 
@@ -98,6 +99,12 @@ static void set_scope(struct row *row, const struct report_scope *scope)
 	}
 }
 
+/* The columns are fixed, so what has none of its own goes into the note. */
+static void add_note(struct row *row, const char *note)
+{
+	row->cells[COLUMN_NOTE] = phrase_join(row->cells[COLUMN_NOTE], note);
+}
+
 static void set_count(struct row *row, const struct report_count *count)
 {
 	const struct cpmu_value *value = &count->value;
@@ -127,10 +134,14 @@ static void set_count(struct row *row, const struct report_count *count)
 		set_real(row, COLUMN_PER_CALL, mean);
 	if (count->spread.runs) {
 		set_whole(row, COLUMN_RUNS, count->spread.runs);
-		set_whole(row, COLUMN_MIN, count->spread.min);
-		set_whole(row, COLUMN_MAX, count->spread.max);
-		set_whole(row, COLUMN_DEVIATION, count->spread.deviation);
+		set_whole(row, COLUMN_MIN, (uint64_t)count->spread.min);
+		set_whole(row, COLUMN_MAX, (uint64_t)count->spread.max);
+		set_whole(row, COLUMN_DEVIATION,
+			  (uint64_t)count->spread.deviation);
 	}
+	add_note(row, phrase_outliers(&count->spread));
+	if (count->pass)
+		add_note(row, phrase("pass %u", count->pass));
 	set_scope(row, &count->scope);
 }
 
@@ -148,6 +159,14 @@ static void set_metric(struct row *row, const struct report_metric *metric)
 		set_real(row, COLUMN_CI95_LOW, metric->low);
 		set_real(row, COLUMN_CI95_HIGH, metric->high);
 	}
+	if (metric->spread.runs) {
+		set_whole(row, COLUMN_RUNS, metric->spread.runs);
+		set_real(row, COLUMN_MIN, (double)metric->spread.min);
+		set_real(row, COLUMN_MAX, (double)metric->spread.max);
+		set_real(row, COLUMN_DEVIATION,
+			 (double)metric->spread.deviation);
+	}
+	add_note(row, phrase_outliers(&metric->spread));
 	set_scope(row, &metric->scope);
 }
 
@@ -176,6 +195,9 @@ void report_csv(const struct report_output *output, const struct report *report)
 				   &report->metrics[i - report->nr_counts]);
 		if (report->time_ns)
 			set_whole(&row, COLUMN_TIME_NS, report->time_ns);
+		add_note(&row, phrase_passes(&report->passes));
+		for (size_t j = 0; j < report->nr_warnings; j++)
+			add_note(&row, report->warnings[j]);
 		put_cells(output, row.cells);
 	}
 }

@@ -19,6 +19,11 @@ static json_object *real(double number)
 	return checked(json_object_new_double_s(number, text));
 }
 
+static json_object *truth(bool value)
+{
+	return checked(json_object_new_boolean(value));
+}
+
 static json_object *pair(json_object *low, json_object *high)
 {
 	json_object *array = checked(json_object_new_array());
@@ -45,7 +50,12 @@ static void set_scope(json_object *row, const struct report_scope *scope)
 	}
 }
 
-static json_object *spread_of(const struct report_spread *spread)
+static json_object *amount(long double number, bool is_whole)
+{
+	return is_whole ? whole((uint64_t)number) : real((double)number);
+}
+
+static json_object *spread_of(const struct report_spread *spread, bool is_whole)
 {
 	json_object *object;
 
@@ -53,9 +63,13 @@ static json_object *spread_of(const struct report_spread *spread)
 		return NULL;
 	object = checked(json_object_new_object());
 	text_json_set(object, "runs", whole(spread->runs));
-	text_json_set(object, "min", whole(spread->min));
-	text_json_set(object, "max", whole(spread->max));
-	text_json_set(object, "deviation", whole(spread->deviation));
+	text_json_set(object, "min", amount(spread->min, is_whole));
+	text_json_set(object, "max", amount(spread->max, is_whole));
+	text_json_set(object, "deviation", amount(spread->deviation, is_whole));
+	text_json_set(object, "incomplete_runs", whole(spread->incomplete));
+	text_json_set(object, "outliers", whole(spread->outliers));
+	text_json_set(object, "farthest_outlier",
+		      spread->outliers ? whole(spread->farthest_run) : NULL);
 	return object;
 }
 
@@ -79,6 +93,9 @@ static void set_count(json_object *row, const struct report_count *count)
 	text_json_set(row, "reason", text_json(value->reason));
 	text_json_set(row, "unit", text_json(value->unit));
 	text_json_set(row, "note", text_json(value->note));
+	text_json_set(row, "incomplete", truth(value->incomplete));
+	if (count->pass)
+		text_json_set(row, "pass", whole(count->pass));
 	set_scope(row, &count->scope);
 	if (count->scope.function)
 		text_json_set(row, "per_call",
@@ -101,7 +118,52 @@ static void set_metric(json_object *row, const struct report_metric *metric)
 		      text_json(*metric->reason ? metric->reason : NULL));
 	text_json_set(row, "unit", text_json(metric->unit));
 	text_json_set(row, "note", text_json(metric->note));
+	text_json_set(row, "incomplete", truth(metric->incomplete));
 	set_scope(row, &metric->scope);
+}
+
+static json_object *passes_of(const struct report_passes *passes)
+{
+	json_object *object = checked(json_object_new_object());
+	json_object *each = checked(json_object_new_array());
+
+	for (size_t i = 0; i < passes->count; i++) {
+		const struct report_pass *pass = &passes->each[i];
+		json_object *item = text_json_item(each);
+
+		text_json_set(item, "exit_status",
+			      pass->ran ? whole(pass->status) : NULL);
+		text_json_set(item, "elapsed_ns",
+			      pass->ran ? whole(pass->elapsed_ns) : NULL);
+		text_json_set(item, "instructions",
+			      pass->has_instructions ?
+				      whole(pass->instructions) :
+				      NULL);
+	}
+	text_json_set(object, "compared_by", text_json(passes->yardstick));
+	text_json_set(object, "difference",
+		      passes->compared ? real(report_difference(passes)) :
+					 NULL);
+	text_json_set(object, "reason", text_json(passes->reason));
+	text_json_set(object, "each", each);
+	return object;
+}
+
+static void set_repetition(json_object *root, const struct report *report)
+{
+	json_object *warnings = checked(json_object_new_array());
+
+	if (report->runs) {
+		text_json_set(root, "runs", whole(report->runs));
+		text_json_set(root, "failed_runs", whole(report->failed_runs));
+		text_json_set(root, "elapsed_spread",
+			      spread_of(&report->elapsed_spread, true));
+	}
+	if (report->passes.count)
+		text_json_set(root, "passes", passes_of(&report->passes));
+	for (size_t i = 0; i < report->nr_warnings; i++)
+		json_object_array_add(warnings, text_json(report->warnings[i]));
+	text_json_set(root, "warnings", warnings);
 }
 
 void report_json(const struct report_output *output,
@@ -117,16 +179,24 @@ void report_json(const struct report_output *output,
 		set_count(row, &report->counts[i]);
 		if (report->runs)
 			text_json_set(row, "spread",
-				      spread_of(&report->counts[i].spread));
+				      spread_of(&report->counts[i].spread,
+						true));
 	}
-	for (size_t i = 0; i < report->nr_metrics; i++)
-		set_metric(text_json_item(metrics), &report->metrics[i]);
+	for (size_t i = 0; i < report->nr_metrics; i++) {
+		json_object *row = text_json_item(metrics);
+
+		set_metric(row, &report->metrics[i]);
+		if (report->runs)
+			text_json_set(row, "spread",
+				      spread_of(&report->metrics[i].spread,
+						false));
+	}
 
 	text_json_set(root, "schema", whole(SCHEMA));
 	if (report->time_ns)
 		text_json_set(root, "time_ns", whole(report->time_ns));
-	if (report->runs)
-		text_json_set(root, "runs", whole(report->runs));
+	if (report->runs || report->passes.count)
+		set_repetition(root, report);
 	text_json_set(root, "elapsed_ns", whole(report->elapsed_ns));
 	text_json_set(root, "events", events);
 	text_json_set(root, "metrics", metrics);

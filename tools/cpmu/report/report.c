@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../util.h"
+#include "phrase.h"
 
 static _Noreturn void die_of_writing(const struct report_output *output)
 {
@@ -49,10 +50,36 @@ void report_close(struct report_output *output)
 		die_of_writing(output);
 }
 
+void report_warn(struct report *report, const char *format, ...)
+{
+	va_list arguments;
+
+	assert(report->nr_warnings < REPORT_MAX_WARNINGS);
+	va_start(arguments, format);
+	report->warnings[report->nr_warnings++] = vphrase(format, arguments);
+	va_end(arguments);
+}
+
+struct report_count report_keep(const struct report_count *count)
+{
+	struct report_count copy = *count;
+
+	copy.scope.function = interned(copy.scope.function);
+	copy.value.name = interned(copy.value.name);
+	copy.value.reason = interned(copy.value.reason);
+	copy.value.note = interned(copy.value.note);
+	return copy;
+}
+
 bool report_per_call(const struct report_count *count, double *mean)
 {
 	if (!count->value.has_count || !count->scope.calls)
 		return false;
 	*mean = (double)count->value.count / (double)count->scope.calls;
 	return true;
+}
+
+double report_difference(const struct report_passes *passes)
+{
+	return (double)(passes->most - passes->fewest) / (double)passes->fewest;
 }

@@ -6,6 +6,10 @@
 #include <stdio.h>
 
 #include "../../lib/cpmu.h"
+#include "../util.h"
+
+/* How the reason of an incomplete count or metric begins */
+#define REPORT_INCOMPLETE "incomplete: "
 
 enum report_format {
 	REPORT_TABLE,
@@ -25,16 +29,21 @@ struct report_scope {
 	uint64_t unreturned; /* calls that never did */
 };
 
-/* How a count varied over repeated runs. */
+/* How a number varied over repeated runs. A long double holds any count. */
 struct report_spread {
-	unsigned int runs; /* that gave a count; 0 without -r */
-	uint64_t min, max;
-	uint64_t deviation; /* the median distance from the median */
+	unsigned int runs; /* that gave the number; 0 without -r */
+	unsigned int incomplete; /* those of them in which it was */
+	unsigned int outliers;
+	unsigned int farthest_run; /* of the outliers, counted from 1 */
+	long double min, max;
+	long double deviation; /* the median distance from the median */
+	long double farthest; /* that outlier's share above or below the median */
 };
 
 struct report_count {
 	struct report_scope scope;
 	struct cpmu_value value;
+	unsigned int pass; /* with --passes, counted from 1 */
 	struct report_spread spread;
 };
 
@@ -44,17 +53,43 @@ struct report_metric {
 	const char *unit;
 	enum cpmu_status status;
 	bool has_value, has_interval;
+	bool incomplete; /* an input is */
 	double value, low, high;
 	char reason[640]; /* why a value or an interval is absent, or "" */
 	const char *note;
+	struct report_spread spread;
 };
+
+/* One execution of the command under --passes */
+struct report_pass {
+	bool ran, has_instructions;
+	int status;
+	uint64_t elapsed_ns, instructions;
+};
+
+struct report_passes {
+	struct report_pass *each;
+	size_t count; /* 0 without --passes */
+	const char *yardstick; /* the event that counts their instructions */
+	bool compared; /* two or more counted it */
+	uint64_t fewest, most; /* if so; not 0 */
+	const char *reason; /* why not all were compared, or NULL */
+};
+
+/* Failed runs, failed passes, unlike passes and exhausted input */
+#define REPORT_MAX_WARNINGS 4
 
 /* One whole measurement, or one interval of it. */
 struct report {
 	const char *subject; /* for the table's heading: "gzip FILE" */
 	uint64_t elapsed_ns;
 	uint64_t time_ns; /* with -I, from the start to the interval's end */
-	unsigned int runs; /* with -r */
+	int status; /* the command's */
+	unsigned int runs, failed_runs; /* with -r */
+	struct report_spread elapsed_spread;
+	struct report_passes passes;
+	const char *warnings[REPORT_MAX_WARNINGS]; /* about all the rows */
+	size_t nr_warnings;
 	struct report_count *counts;
 	size_t nr_counts;
 	struct report_metric *metrics;
@@ -76,8 +111,16 @@ void report_open(struct report_output *output);
 void report_print(struct report_output *output, const struct report *report);
 void report_close(struct report_output *output);
 
+void report_warn(struct report *report, const char *format, ...) PRINTF_LIKE(2);
+
+/* A copy of @count whose texts outlast its source. */
+struct report_count report_keep(const struct report_count *count);
+
 /* The mean for one call of the row's function. False if there is none. */
 bool report_per_call(const struct report_count *count, double *mean);
+
+/* By what share the longest of the compared passes exceeds the shortest. */
+double report_difference(const struct report_passes *passes);
 
 /* The formats, for report_print() */
 void report_table(struct report_output *output, const struct report *report);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "phrase.h"
 #include "report.h"
 #include "../table.h"
 #include "../text.h"
@@ -60,31 +61,6 @@ static void append_real(struct row *row, enum column column, double number)
 		       (int)((uint64_t)hundredths % 100));
 }
 
-/* Rounded up, so that an error never looks smaller than it is. */
-static void append_share(struct row *row, double part, double total)
-{
-	static const double steps[] = { 1, 0.1, 0.01 };
-	double percent = 100 * part / total;
-	int decimals = (percent < 10) + (percent < 1);
-	double step = steps[decimals];
-
-	append(row, COLUMN_REMARKS, "%.*f%%", decimals,
-	       fabs(ceil(percent / step - 1e-6)) * step);
-}
-
-static void append_interval(struct row *row, double value, double low,
-			    double high)
-{
-	if (value > 0) {
-		append(row, COLUMN_REMARKS, "± ");
-		append_share(row, fmax(high - value, value - low), value);
-	} else if (high > 0) {
-		append(row, COLUMN_REMARKS, "up to %.3g", high);
-	} else {
-		append(row, COLUMN_REMARKS, "none seen");
-	}
-}
-
 static void append_scope(struct row *row, const struct report_scope *scope)
 {
 	if (scope->has_cpu)
@@ -114,27 +90,31 @@ static bool append_status(struct row *row, enum cpmu_status status,
 	return false;
 }
 
-static void append_spread(struct row *row, const struct report_count *count,
-			  unsigned int runs)
+static void append_remark(struct row *row, const char *remark)
 {
-	const struct report_spread *spread = &count->spread;
+	if (remark)
+		append(row, COLUMN_REMARKS, "; %s", remark);
+}
 
-	if (spread->min == spread->max) {
-		append(row, COLUMN_REMARKS, "; the same in all runs");
-	} else if (!spread->deviation || !count->value.count) {
-		append(row, COLUMN_REMARKS, "; the same in most runs");
-	} else {
-		append(row, COLUMN_REMARKS, "; runs vary by ");
-		append_share(row, (double)spread->deviation,
-			     (double)count->value.count);
-	}
-	if (spread->runs < runs)
-		append(row, COLUMN_REMARKS, "; counted in only %u",
-		       spread->runs);
+static void append_estimate(struct row *row, const struct cpmu_value *value)
+{
+	double share;
+
+	append(row, COLUMN_REMARKS, "%s",
+	       value->has_interval ?
+		       phrase_interval((double)value->count, (double)value->low,
+				       (double)value->high) :
+		       value->reason);
+	/* The times do not know of what an incomplete count has missed. */
+	if (value->incomplete)
+		return;
+	share = (double)value->time_running / (double)value->time_enabled;
+	append(row, COLUMN_REMARKS, " (counted %.*f%% of the time)",
+	       share < 0.1 || share > 0.99, floor(1000 * share) / 10);
 }
 
 static void fill_count(struct row *row, const struct report_count *count,
-		       unsigned int runs)
+		       const struct report *report)
 {
 	const struct cpmu_value *value = &count->value;
 	char buffer[TEXT_NUMBER_SIZE];
@@ -158,24 +138,16 @@ static void fill_count(struct row *row, const struct report_count *count,
 		append(row, COLUMN_PER_CALL, "%s%s a call",
 		       *value->unit ? " " : "", value->unit);
 	}
-	if (value->status == CPMU_ESTIMATED) {
-		double share = (double)value->time_running /
-			       (double)value->time_enabled;
-
-		if (value->has_interval)
-			append_interval(row, (double)value->count,
-					(double)value->low,
-					(double)value->high);
-		else
-			append(row, COLUMN_REMARKS, "%s", value->reason);
-		append(row, COLUMN_REMARKS, " (counted %.*f%% of the time)",
-		       share < 0.1 || share > 0.99, floor(1000 * share) / 10);
-	}
-	if (runs > 1)
-		append_spread(row, count, runs);
+	if (value->status == CPMU_ESTIMATED)
+		append_estimate(row, value);
+	append_remark(row, phrase_spread(&count->spread, (double)value->count,
+					 report->runs));
+	if (report->passes.count > 1)
+		append_remark(row, phrase("pass %u", count->pass));
 }
 
-static void fill_metric(struct row *row, const struct report_metric *metric)
+static void fill_metric(struct row *row, const struct report_metric *metric,
+			unsigned int runs)
 {
 	append_scope(row, &metric->scope);
 	append(row, COLUMN_NAME, "%s", metric->name);
@@ -183,25 +155,29 @@ static void fill_metric(struct row *row, const struct report_metric *metric)
 		return;
 	append_real(row, COLUMN_VALUE, metric->value);
 	append(row, COLUMN_UNIT, "%s", metric->unit);
-	if (metric->has_interval)
-		append_interval(row, metric->value, metric->low, metric->high);
-	else
-		append(row, COLUMN_REMARKS, "%s", metric->reason);
+	append(row, COLUMN_REMARKS, "%s",
+	       metric->has_interval ?
+		       phrase_interval(metric->value, metric->low,
+				       metric->high) :
+		       metric->reason);
+	append_remark(row, phrase_spread(&metric->spread, metric->value, runs));
+}
+
+static const char *colour_of(enum cpmu_status status, bool incomplete)
+{
+	if (status == CPMU_EXACT)
+		return NULL;
+	return status == CPMU_ESTIMATED && !incomplete ? COLOUR_DOUBT :
+							 COLOUR_BAD;
 }
 
 static void add_row(struct libscols_table *table, const struct report *report,
-		    struct row *row, enum cpmu_status status)
+		    struct row *row, const char *colour)
 {
-	static const char *const colours[] = {
-		[CPMU_ESTIMATED] = COLOUR_DOUBT,
-		[CPMU_NOT_COUNTED] = COLOUR_BAD,
-		[CPMU_NOT_SUPPORTED] = COLOUR_BAD,
-	};
-
 	if (report->time_ns)
 		append(row, COLUMN_TIME, "%.3f",
 		       (double)report->time_ns / NS_PER_SECOND);
-	table_add(table, (const char *const *)row->cells, colours[status]);
+	table_add(table, (const char *const *)row->cells, colour);
 	for (int i = 0; i < NR_COLUMNS; i++)
 		free(row->cells[i]);
 }
@@ -224,7 +200,7 @@ static void add_calls(struct libscols_table *table, const struct report *report,
 	if (scope->unreturned)
 		append(&row, COLUMN_REMARKS, "and %s that never returned",
 		       text_grouped(scope->unreturned, buffer));
-	add_row(table, report, &row, CPMU_EXACT);
+	add_row(table, report, &row, NULL);
 }
 
 static void put_rows(FILE *out, const struct report *report)
@@ -232,19 +208,23 @@ static void put_rows(FILE *out, const struct report *report)
 	struct libscols_table *table = table_new(columns, NR_COLUMNS);
 
 	for (size_t i = 0; i < report->nr_counts; i++) {
+		const struct cpmu_value *value = &report->counts[i].value;
 		struct row row = {};
 
 		add_calls(table, report, i);
-		fill_count(&row, &report->counts[i], report->runs);
-		add_row(table, report, &row, report->counts[i].value.status);
+		fill_count(&row, &report->counts[i], report);
+		add_row(table, report, &row,
+			colour_of(value->status, value->incomplete));
 	}
 	if (report->nr_metrics && !report->time_ns)
-		add_row(table, report, &(struct row){}, CPMU_EXACT);
+		add_row(table, report, &(struct row){}, NULL);
 	for (size_t i = 0; i < report->nr_metrics; i++) {
+		const struct report_metric *metric = &report->metrics[i];
 		struct row row = {};
 
-		fill_metric(&row, &report->metrics[i]);
-		add_row(table, report, &row, report->metrics[i].status);
+		fill_metric(&row, metric, report->runs);
+		add_row(table, report, &row,
+			colour_of(metric->status, metric->incomplete));
 	}
 	table_print(table, out);
 }
@@ -295,6 +275,28 @@ static void put_notes(struct report_output *output, const struct report *report)
 	}
 }
 
+static void put_summary(FILE *out, const struct report *report)
+{
+	const char *passes = phrase_passes(&report->passes);
+	const char *elapsed = phrase("%.6f seconds elapsed%s",
+				     (double)report->elapsed_ns / NS_PER_SECOND,
+				     report->passes.count > 1 ? " in a pass" :
+								"");
+
+	fprintf(out, "\n  %s\n",
+		phrase_join(elapsed, phrase_spread(&report->elapsed_spread,
+						   (double)report->elapsed_ns,
+						   report->runs)));
+	if (passes) {
+		text_put(out, "  %s", passes);
+		fputc('\n', out);
+	}
+	for (size_t i = 0; i < report->nr_warnings; i++) {
+		text_put(out, "  Warning: %s", report->warnings[i]);
+		fputc('\n', out);
+	}
+}
+
 void report_table(struct report_output *output, const struct report *report)
 {
 	FILE *out = output->file;
@@ -302,14 +304,16 @@ void report_table(struct report_output *output, const struct report *report)
 	if (!output->started) {
 		fputc('\n', out);
 		text_put(out, "Counts for %s", report->subject);
+		if (report->passes.count)
+			fprintf(out, ", in %zu pass%s", report->passes.count,
+				report->passes.count > 1 ? "es" : "");
 		if (report->runs > 1)
 			fprintf(out, ", the median of %u runs", report->runs);
 		fputs(":\n\n", out);
 	}
 	put_rows(out, report);
 	if (!report->time_ns)
-		fprintf(out, "\n  %.6f seconds elapsed\n",
-			(double)report->elapsed_ns / NS_PER_SECOND);
+		put_summary(out, report);
 	put_notes(output, report);
 	if (!report->time_ns)
 		fputc('\n', out);

@@ -370,6 +370,7 @@ static const struct stat_source source = {
 	.stop = meter_stop,
 	.read = meter_read,
 	.close = meter_close,
+	.most_events = MAX_COUNTERS,
 };
 
 void meter_select(struct stat_options *options)
@@ -382,7 +383,11 @@ void meter_select(struct stat_options *options)
 	if (options->children && options->no_inherit)
 		die("choose one of --children and --no-inherit");
 	program_require(FEATURE);
-	if (!options->events && !options->metrics)
-		options->events = bank_choose_events(default_events, 0);
+	if (!options->events && !options->metrics) {
+		for (size_t i = 0; options->passes && default_events[i]; i++)
+			append_item(&options->events, default_events[i]);
+		if (!options->passes)
+			options->events = bank_choose_events(default_events, 0);
+	}
 	options->source = &source;
 }

@@ -17,6 +17,8 @@ static const char usage[] =
 	"What to count ('cpmu list' has the names):\n"
 	"  -e, --event LIST           such as 'cycles,{branches,branch-misses}:u'\n"
 	"  -M, --metrics LIST         such as 'ipc,cache-mpki', or 'all'\n"
+	"      --passes               run the command as often as it takes not to estimate\n"
+	"      --strict               exit with 123 if a count is missing or incomplete\n"
 	"Where, if not in the command and its children:\n"
 	"  -p, --pid LIST             in these processes\n"
 	"  -t, --tid LIST             in these threads\n"
@@ -38,7 +40,9 @@ static const char usage[] =
 enum {
 	OPTION_CHILDREN = 256,
 	OPTION_FUNCTION,
+	OPTION_PASSES,
 	OPTION_PER_THREAD,
+	OPTION_STRICT,
 };
 
 static const struct option long_options[] = {
@@ -56,9 +60,11 @@ static const struct option long_options[] = {
 	{ "no-aggr", no_argument, NULL, 'A' },
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
+	{ "passes", no_argument, NULL, OPTION_PASSES },
 	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "repeat", required_argument, NULL, 'r' },
+	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "tid", required_argument, NULL, 't' },
 	{}
 };
@@ -135,18 +141,38 @@ static void take_option(struct stat_options *options, int option)
 					     sizeof(*options->functions));
 		options->functions[options->nr_functions++] = trimmed(optarg);
 		break;
+	case OPTION_PASSES:
+		options->passes = true;
+		break;
 	case OPTION_PER_THREAD:
 		options->per_thread = true;
+		break;
+	case OPTION_STRICT:
+		options->strict = true;
 		break;
 	default:
 		die_of_usage("stat");
 	}
 }
 
+static void check_passes(const struct stat_options *options)
+{
+	if (options->processes.count || options->threads.count)
+		die("--passes does not go with -p or -t: a running task cannot be run again");
+	if (!options->command)
+		die("--passes needs a command to run");
+	if (options->interval_ns || options->per_thread)
+		die("--passes does not go with -I or --per-thread: each pass has its own intervals and threads");
+	if (options->cgroups && strchr(options->cgroups, ','))
+		die("--passes takes one cgroup, for all events");
+}
+
 static void check_combination(const struct stat_options *options, bool on_cpus)
 {
 	bool on_tasks = options->processes.count || options->threads.count;
 
+	if (options->passes)
+		check_passes(options);
 	if (on_tasks && on_cpus)
 		die("-p and -t count in tasks; they do not go with -a, -C or -G");
 	if (options->per_cpu && !on_cpus)

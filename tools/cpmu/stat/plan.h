@@ -4,6 +4,7 @@
 #define CPMU_PLAN_H
 
 #include "../metrics.h"
+#include "stat.h"
 
 struct planned_metric {
 	const struct metric *metric;
@@ -11,16 +12,37 @@ struct planned_metric {
 	size_t numerator, denominator; /* among the inputs */
 };
 
-struct plan {
-	char *events; /* those of -e, and then the metrics' inputs */
-	size_t nr_inputs;
-	unsigned int counters_taken; /* see room_taken() */
-	struct planned_metric *metrics;
-	size_t nr_metrics;
+/* One execution of the command. Without --passes, there is one. */
+struct planned_pass {
+	char *events;
+	bool has_yardstick;
+	size_t yardstick; /* its place among them */
 };
 
-/* With neither list, it plans the defaults. Dies for an unknown metric. */
-void plan_make(struct plan *plan, const char *events, const char *metric_names);
+/* Where a row of the report comes from, under --passes */
+struct planned_row {
+	struct cpmu_value blank; /* for if its pass is never run */
+	size_t pass, place;
+	bool split; /* some of its group are in another pass */
+};
+
+/* The report has the events of -e, and then the metrics' inputs. */
+struct plan {
+	struct planned_pass *passes;
+	size_t nr_passes;
+	size_t nr_inputs;
+	struct planned_metric *metrics;
+	size_t nr_metrics;
+
+	/* Only with --passes */
+	struct planned_row *rows;
+	size_t nr_rows;
+	const char *yardstick; /* the event by which passes are compared */
+	const char *no_room; /* why some lack it, or NULL */
+};
+
+/* With neither -e nor -M, it plans the defaults. Dies for an unknown name. */
+void plan_make(struct plan *plan, const struct stat_options *options);
 void plan_free(struct plan *plan);
 
 /* Sets the metrics of @report, for the caller to free, from its counts. */

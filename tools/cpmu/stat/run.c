@@ -191,3 +191,13 @@ bool run_wait(struct run *run, uint64_t deadline)
 	} while (now_ns() < deadline);
 	return false;
 }
+
+int run_take_signal(void)
+{
+	sigset_t signals = awaited_signals();
+	int number;
+
+	sigdelset(&signals, SIGCHLD);
+	number = sigtimedwait(&signals, NULL, &(struct timespec){});
+	return number > 0 ? EXIT_SIGNALLED + number : 0;
+}

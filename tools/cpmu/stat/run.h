@@ -39,4 +39,7 @@ void run_start(struct run *run);
 /* Returns true when the run is over, or false when now_ns() is @deadline. */
 bool run_wait(struct run *run, uint64_t deadline);
 
+/* Between runs: the status to exit with if a signal has come, or else 0. */
+int run_take_signal(void);
+
 #endif /* CPMU_RUN_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* `cpmu stat`: runs, intervals and repeats. */
+/* `cpmu stat`: runs, passes, intervals and repeats. */
 #include "stat.h"
 
 #include <stdlib.h>
@@ -7,22 +7,74 @@
 
 #include "../commands.h"
 #include "history.h"
+#include "input.h"
+#include "passes.h"
 #include "plan.h"
 #include "run.h"
+#include "../report/phrase.h"
 #include "../util.h"
+
+/* Under --strict. Like EXIT_TROUBLE, commands rarely use it. */
+#define EXIT_NOT_COUNTED 123
 
 struct session {
 	struct stat_options options;
 	struct plan plan;
-	size_t nr_events;
+	size_t nr_events; /* in each scope of a report */
+	struct input input;
 	struct history history;
+	struct passes passes; /* of this run */
+	bool progress; /* it is shown */
 	bool interrupted;
+	int status; /* the last that was not 0 */
+	const char *shortfall; /* the first count that --strict objects to */
 };
+
+static void note_shortfall(struct session *session, const struct report *report)
+{
+	for (size_t i = 0; i < report->nr_counts && !session->shortfall; i++) {
+		const struct cpmu_value *value = &report->counts[i].value;
+
+		if (!value->has_count)
+			session->shortfall =
+				phrase("%s is %s: %s", value->name,
+				       cpmu_status_name(value->status),
+				       value->reason);
+		else if (value->incomplete)
+			session->shortfall = phrase("%s is %s", value->name,
+						    value->reason);
+	}
+}
+
+static void hide_progress(const struct session *session)
+{
+	if (session->progress)
+		fprintf(stderr, "\r%56s\r", "");
+}
 
 static void print(struct session *session, struct report *report)
 {
-	plan_derive(&session->plan, session->nr_events, report);
+	hide_progress(session);
+	if (report->passes.count)
+		passes_compare(&session->plan, report);
+	if (session->input.exhausted)
+		report_warn(
+			report,
+			"standard input is a pipe, and ran dry before the command's last execution: redirect it from a file, which is rewound each time");
 	report_print(&session->options.output, report);
+}
+
+/* Takes the counts of a whole run, or of an interval. */
+static void deliver(struct session *session, struct report *report)
+{
+	if (session->interrupted && session->history.runs)
+		return;
+	note_shortfall(session, report);
+	plan_derive(&session->plan, session->nr_events, report);
+	if (session->options.repeat)
+		history_add(&session->history, report);
+	else
+		print(session, report);
 	free(report->metrics);
 }
 
@@ -36,7 +88,7 @@ static uint64_t next_deadline(const struct run *run, uint64_t interval_ns)
 	return now + interval_ns - (now - run->start_ns) % interval_ns;
 }
 
-static int run_once(struct session *session)
+static void execute(struct session *session, size_t pass)
 {
 	struct stat_options *options = &session->options;
 	const struct stat_source *source = options->source;
@@ -47,8 +99,11 @@ static int run_once(struct session *session)
 	void *state;
 	bool over;
 
+	if (options->repeat || options->passes)
+		input_restore(&session->input);
 	run_prepare(&run);
-	state = source->open(options, session->plan.events, run.child);
+	state = source->open(options, session->plan.passes[pass].events,
+			     run.child);
 	/* Only now, so that a mistyped event leaves an older report alone. */
 	if (!options->output.file)
 		report_open(&options->output);
@@ -69,50 +124,97 @@ static int run_once(struct session *session)
 		if (over && source->stop)
 			source->stop(state);
 		session->nr_events = source->read(state, &report);
+		report.status = run.status;
+		session->interrupted = run.interrupted;
 
-		if (!options->repeat)
-			print(session, &report);
-		else if (!run.interrupted || !session->history.runs)
-			history_add(&session->history, &report);
+		if (options->passes)
+			passes_add(&session->passes, &report,
+				   session->nr_events, run.interrupted);
+		else
+			deliver(session, &report);
 	} while (!over);
 
 	source->close(state);
-	session->interrupted = run.interrupted;
-	return run.status;
+	if (run.status)
+		session->status = run.status;
 }
 
 /* Each replaces the last, unless the command has printed a line meanwhile. */
-static void show_progress(const struct session *session)
+static void show_progress(const struct session *session, size_t pass)
 {
-	fprintf(stderr, "\rcpmu: run %u", session->history.runs + 1);
+	if (!session->progress)
+		return;
+	fputs("\rcpmu:", stderr);
+	if (session->options.repeat)
+		fprintf(stderr, " run %u", session->history.runs + 1);
 	if (session->options.runs)
 		fprintf(stderr, " of %u", session->options.runs);
-	fputs("  ", stderr);
+	if (session->plan.nr_passes > 1)
+		fprintf(stderr, " pass %zu of %zu", pass + 1,
+			session->plan.nr_passes);
+	fputs("    ", stderr);
 }
 
-static int repeat(struct session *session)
+/* A command that began after Ctrl-C would not hear of it. */
+static bool may_go_on(struct session *session)
 {
-	unsigned int runs = session->options.runs;
-	bool progress = isatty(STDERR_FILENO);
+	int status = session->interrupted ? 0 : run_take_signal();
+
+	if (status) {
+		session->status = status;
+		session->interrupted = true;
+	}
+	return !session->interrupted;
+}
+
+static void run_once(struct session *session)
+{
 	struct report report;
-	int status = 0;
+	size_t pass = 0;
+
+	if (session->options.passes)
+		passes_begin(&session->passes, &session->plan);
+	do {
+		show_progress(session, pass);
+		execute(session, pass);
+	} while (++pass < session->plan.nr_passes && may_go_on(session));
+	if (!session->options.passes)
+		return;
+
+	report = passes_report(&session->passes);
+	session->nr_events = session->plan.nr_rows;
+	deliver(session, &report);
+	passes_free(&session->passes);
+}
+
+static void repeat(struct session *session)
+{
+	struct report report;
 
 	do {
-		int last;
-
-		if (progress)
-			show_progress(session);
-		last = run_once(session);
-		if (last)
-			status = last;
-	} while (!session->interrupted && session->history.runs != runs);
-	if (progress)
-		fprintf(stderr, "\r%32s\r", "");
+		run_once(session);
+	} while (session->history.runs != session->options.runs &&
+		 may_go_on(session));
 
 	report = history_median(&session->history);
+	plan_derive(&session->plan, session->nr_events, &report);
+	history_spread_metrics(&session->history, &report);
 	print(session, &report);
+	free(report.metrics);
 	free(report.counts);
-	return status;
+	free(report.passes.each);
+}
+
+static int exit_status(const struct session *session)
+{
+	const struct report_output *output = &session->options.output;
+
+	if (!session->options.strict || !session->shortfall)
+		return session->status;
+	/* JSON and CSV on standard error stay readable by programs. */
+	if (output->path || output->format == REPORT_TABLE)
+		complain("--strict: %s", session->shortfall);
+	return session->status ? session->status : EXIT_NOT_COUNTED;
 }
 
 int stat_main(int argc, char **argv)
@@ -122,10 +224,17 @@ int stat_main(int argc, char **argv)
 	int status;
 
 	stat_parse_options(options, argc, argv);
+	input_init(&session.input, STDIN_FILENO);
 	run_init();
-	plan_make(&session.plan, options->events, options->metrics);
-	status = options->repeat ? repeat(&session) : run_once(&session);
+	plan_make(&session.plan, options);
+	session.progress = (options->repeat || session.plan.nr_passes > 1) &&
+			   isatty(STDERR_FILENO);
+	if (options->repeat)
+		repeat(&session);
+	else
+		run_once(&session);
 	report_close(&options->output);
+	status = exit_status(&session);
 
 	history_free(&session.history);
 	plan_free(&session.plan);

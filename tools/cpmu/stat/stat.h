@@ -23,6 +23,8 @@ struct stat_options {
 	bool per_cpu; /* -A */
 	bool per_thread;
 	bool no_inherit;
+	bool passes;
+	bool strict;
 	bool repeat;
 	unsigned int runs; /* with repeat; 0 is until interrupted */
 	uint64_t interval_ns;
@@ -50,6 +52,7 @@ struct stat_source {
 	 */
 	size_t (*read)(void *state, struct report *report);
 	void (*close)(void *state);
+	size_t most_events; /* that it takes at once; 0 for any number */
 };
 
 /* Counts on threads, CPUs and cgroups. */
