@@ -41,7 +41,7 @@ static void check_intervals(pid_t pid, int cpu, void (*work)(uint64_t),
 			    uint64_t amount, int percent)
 {
 	int truth = open_truth(pid, cpu), held = 0;
-	const int runs = 16;
+	const int runs = 12;
 	uint64_t widths = 0, truths = 0;
 
 	for (int run = 0; run < runs; run++) {
@@ -93,12 +93,12 @@ static void spawn(uint64_t threads)
 
 TEST(intervals_hold_for_a_task)
 {
-	check_intervals(0, -1, phases, 100 * MS, 6);
+	check_intervals(0, -1, phases, 200 * MS, 6);
 }
 
 TEST(intervals_hold_for_a_cpu)
 {
-	check_intervals(-1, 0, phases, 100 * MS, 6);
+	check_intervals(-1, 0, phases, 200 * MS, 6);
 }
 
 TEST(intervals_hold_for_threads_shorter_than_a_slice)

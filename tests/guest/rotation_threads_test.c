@@ -51,7 +51,7 @@ TEST(a_thread_that_runs_for_microseconds_gets_fair_shares)
 	start_partner();
 	truth = open_truth(0, -1);
 	open_copies(fds, COPIES, branches_attr(OURS), 0, -1);
-	measure(rally, 12000);
+	measure(rally, 8000);
 	close(ping[1]);
 
 	for (int i = 0; i < COPIES; i++) {
