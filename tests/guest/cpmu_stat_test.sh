@@ -51,7 +51,7 @@ test_rotated_counts_have_error_bars() {
 
 test_brief_run_gives_no_false_comfort() {
 	set_parameter max_counters 1
-	cpmu_stat -e "$(copies 40 instructions:u)" true
+	cpmu_stat -e "$(copies 200 instructions:u)" true
 	check_json 'all(.events[]; .ci95 == null and .reason != null) and
 		any(.events[]; .status == "estimated") and
 		any(.events[]; .status == "not counted" and .count == null)'
