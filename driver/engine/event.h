@@ -77,6 +77,7 @@ struct cpmu_event {
 	refcount_t users;
 	struct cpmu_need need;
 	bool admitted;
+	bool closed; /* it was carried, and @event may have been freed */
 #ifdef CPMU_TEST_HOOKS
 	u8 hold; /* enum cpmu_hold */
 	struct list_head hook_node;

@@ -145,7 +145,8 @@ static void excuse_group(struct cpmu_group *group)
 {
 	struct cpmu_member *member;
 
-	if (cpmu_follows_task(cpmu_group_event(group)->event))
+	/* Its first event may have been closed. */
+	if (cpmu_follows_task(cpmu_member_event(group->members)->event))
 		return;
 	for (member = group->members; member; member = member->next)
 		cpmu_member_event(member)->excused = CPMU_SINCE_CPU_LEFT;

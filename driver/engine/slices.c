@@ -106,7 +106,7 @@ void cpmu_review_spreads(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 		u64 gap = cpmu_spread_gap(ev->spread, time, age);
 
 		/* A sibling that is not carried has times of its own. */
-		if (ev->clock != leader->event)
+		if (ev->closed || ev->clock != leader->event)
 			continue;
 		if (gap > longest || waits_in_vain(&cpu->sched))
 			cpmu_spread_add_blind(ev->spread, gap);

@@ -400,6 +400,7 @@ static void drop_carried(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 {
 	u64 now = local_clock();
 
+	ev->closed = true;
 	cpmu_unsettle(ev->carrier);
 	unlist(ev);
 	if (!cpmu_event_is_added(ev))

@@ -89,7 +89,8 @@ enum custom_pmu_companion {
  *                          count, SPREAD_LOW as its time enabled, and SPREAD_HIGH
  *                          as its time running. The count's upper half is the time
  *                          that the subject was blind, in CUSTOM_PMU_BLIND_NS: waits
- *                          so long that the spread says nothing of them.
+ *                          so long that the spread says nothing of them. Each half
+ *                          wraps: the upper after 13 days, summed over threads.
  *
  * Open them before enabling the leader. Read the leader first, which brings them
  * up to date, and then each without PERF_FORMAT_GROUP for its time running. Its

@@ -178,6 +178,21 @@ TEST(a_member_whose_first_event_is_closed_shows_that_it_stopped)
 	check_range(permille(event_read(member)), 400, 600);
 }
 
+/* The subject's perf_event is freed, so no slice may be taken from it. */
+TEST(a_companion_stands_still_once_its_subject_is_closed)
+{
+	int fds[2], companion;
+	uint64_t before;
+
+	open_set(fds, 2, false);
+	companion = carry(instructions(COMPANION), fds[0]);
+	run_region(fds[0], LONG_TURNS / 4);
+	close(fds[1]);
+	before = event_read(companion).count;
+	run_region(fds[0], LONG_TURNS / 4);
+	check_eq(event_read(companion).count, before);
+}
+
 static void spin_briefly(void)
 {
 	spin(100);
