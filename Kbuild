@@ -7,7 +7,7 @@ backend-$(CONFIG_X86_64) := amd
 
 cpmu-objects := main params selftest sysfs
 cpmu-objects += $(addprefix pmu/, admit groups open orphans pmu report request settled visit)
-cpmu-objects += $(addprefix engine/, bench counter cpu leases patrol region rotate sample slices window)
+cpmu-objects += $(addprefix engine/, bench counter cpu leases loss patrol region rotate sample slices window)
 cpmu-objects += $(addprefix lease/, demand lease lender pool)
 cpmu-objects += hw/$(backend-y)/backend kernel/context
 cpmu-objects += $(addprefix core/, capacity frequency precedence residual sched slice spread)
@@ -40,6 +40,7 @@ cpmu-features += $(call cpmu-linux,perf_event.h,^struct perf_time_ctx {,TIME_CON
 cpmu-features += $(call cpmu-linux,perf_event.h,__percpu.*pmu_disable_count,PMU_DISABLE_COUNT)
 cpmu-features += $(call cpmu-linux,perf_event.h,group_generation;,GROUP_GENERATION)
 cpmu-features += $(call cpmu-linux,perf_event.h,pending_disable_irq;,PENDING_DISABLE_IRQ)
+cpmu-features += $(call cpmu-linux,sched/exec_state.h,dumpable;,EXEC_STATE)
 cpmu-features += $(call cpmu-linux,syscore_ops.h,^struct syscore {,STRUCT_SYSCORE)
 cpmu-features += $(call cpmu-linux,timer.h,int timer_delete.struct,TIMER_DELETE)
 cpmu-features += $(call cpmu-x86,cpuid/api.h,cpuid_ebx,CPUID_API)

@@ -28,6 +28,7 @@ struct cpmu_event {
 	bool parks; /* its counter must not run during other tasks */
 	bool lone; /* settled, with no siblings and nothing @excused */
 	bool settled; /* see pmu/settled.h */
+	bool may_be_lone; /* while it is settled */
 	bool samples;
 	bool everywhere; /* every CPU has the event */
 	bool pins_context;
@@ -116,7 +117,7 @@ static __always_inline bool cpmu_event_is_first(const struct cpmu_event *ev)
 	return ev->member.group == &ev->group;
 }
 
-/* The uapi header explains these three. */
+/* The uapi header explains these. To us, an inventory is a companion with no subject. */
 static inline bool cpmu_is_companion(const struct perf_event *event)
 {
 	return event->attr.config1 & CUSTOM_PMU_COMPANION_MASK;
@@ -125,6 +126,11 @@ static inline bool cpmu_is_companion(const struct perf_event *event)
 static inline bool cpmu_is_carried(const struct perf_event *event)
 {
 	return event->attr.config1 & CUSTOM_PMU_CARRIED;
+}
+
+static inline bool cpmu_is_inventory(const struct perf_event *event)
+{
+	return event->attr.config1 == CUSTOM_PMU_INVENTORY;
 }
 
 static inline bool cpmu_starts_group(const struct perf_event *event)

@@ -2,6 +2,7 @@
 #include "../lease/demand.h"
 #include "bench.h"
 #include "counter.h"
+#include "loss.h"
 #include "patrol.h"
 #include "rotate.h"
 
@@ -139,6 +140,24 @@ static void look_at_leases(struct cpmu_cpu *cpu)
 		cpmu_rotate_follow(cpu, now);
 }
 
+/* The counters have stood still for some of the time since the last patrol. */
+static void give_up_leases(struct cpmu_cpu *cpu)
+{
+	u32 slots = cpu->attached;
+
+	while (slots) {
+		struct cpmu_counter *counter =
+			&cpu->counters[cpmu_pop_counter(&slots)];
+
+		counter->lease.unfit = true;
+		if (!counter->owner)
+			continue;
+		cpmu_loss_by_pause(counter->owner);
+		cpmu_group_distrust(cpu, counter->owner->member.group);
+	}
+	cpmu_cpu_ask_repair(cpu);
+}
+
 static void patrol(struct timer_list *timer)
 {
 	struct cpmu_cpu *cpu = container_of(timer, struct cpmu_cpu, patrol);
@@ -147,12 +166,15 @@ static void patrol(struct timer_list *timer)
 
 	local_irq_save(flags);
 	if (cpu == this_cpu_ptr(cpmu_cpus) && cpu->attached) {
+		any = &cpu->counters[__ffs(cpu->attached)].lease;
 		if (!cpu->busy) {
 			cpmu_cpu_enter(cpu);
-			look_at_leases(cpu);
+			if (cpmu_lease_is_stuck(any))
+				give_up_leases(cpu);
+			else
+				look_at_leases(cpu);
 			cpmu_cpu_leave(cpu);
 		}
-		any = &cpu->counters[__ffs(cpu->attached)].lease;
 		cpmu_demand_leave_room(cpmu_lender_task_need(any));
 		cpmu_patrol_start(cpu);
 	}

@@ -21,6 +21,36 @@
 #include <linux/hrtimer_bases.h>
 #endif
 
+/* By 7.3, whether a task is dumpable has moved out of its mm. */
+#ifdef CPMU_HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+
+static inline bool cpmu_current_is_dumpable(void)
+{
+	return rcu_dereference_protected(current->exec_state, true)->dumpable ==
+	       TASK_DUMPABLE_OWNER;
+}
+#else
+#include <linux/sched/coredump.h>
+
+static inline bool cpmu_current_is_dumpable(void)
+{
+	return !current->mm || get_dumpable(current->mm) == SUID_DUMP_USER;
+}
+#endif
+
+/* No accessor is exported. The owner's low bits are flags. */
+static inline bool cpmu_current_holds(struct mutex *mutex)
+{
+#ifdef CONFIG_PREEMPT_RT
+	unsigned long owner = (unsigned long)READ_ONCE(mutex->rtmutex.owner);
+#else
+	unsigned long owner = atomic_long_read(&mutex->owner);
+#endif
+
+	return ALIGN_DOWN(owner, sizeof(long)) == (unsigned long)current;
+}
+
 /* Until 6.2 a task has one context for all hardware PMUs. */
 #ifndef CPMU_HAVE_PMU_CONTEXT
 #define CPMU_CAP_SHARED_CONTEXT PERF_PMU_CAP_HETEROGENEOUS_CPUS
@@ -34,6 +64,13 @@ static inline struct perf_event_context *
 cpmu_task_context(struct task_struct *task)
 {
 	return rcu_dereference(task->perf_event_ctxp[perf_hw_context]);
+}
+
+/* The one for software events, where they have their own. */
+static inline struct perf_event_context *
+cpmu_task_other_context(struct task_struct *task)
+{
+	return rcu_dereference(task->perf_event_ctxp[perf_sw_context]);
 }
 
 /*
@@ -91,6 +128,12 @@ cpmu_task_context(struct task_struct *task)
 {
 	/* The kernel frees it by RCU, but does not annotate it. */
 	return READ_ONCE(task->perf_event_ctxp);
+}
+
+static inline struct perf_event_context *
+cpmu_task_other_context(struct task_struct *task)
+{
+	return NULL;
 }
 
 /* Later kernels, stable ones too, keep a counted pointer to a CPU's context. */

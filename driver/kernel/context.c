@@ -10,6 +10,20 @@ void cpmu_context_unpin(struct perf_event *event)
 	raw_spin_unlock_irq(&event->ctx->lock);
 }
 
+void cpmu_visit_pinned_to_come(const struct perf_event *event,
+			       void (*visit)(struct perf_event *leader))
+{
+	struct perf_event *other;
+
+	if (!cpmu_follows_task(event))
+		return;
+	list_for_each_entry(other, &event->ctx->event_list, event_entry)
+		if (other->pmu == event->pmu && other->attr.pinned &&
+		    other->state == PERF_EVENT_STATE_INACTIVE &&
+		    (other->cpu < 0 || other->cpu == smp_processor_id()))
+			visit(other);
+}
+
 void cpmu_context_get(struct perf_event_context *ctx)
 {
 	refcount_inc(&ctx->refcount);
@@ -44,7 +58,8 @@ bool cpmu_context_visit(struct perf_event_context *ctx, const struct pmu *pmu,
 	raw_spin_lock_irqsave(&ctx->lock, flags);
 	list_for_each_entry(event, &ctx->event_list, event_entry) {
 		more = !most--;
-		if (more || (event->pmu == pmu && !visit(event, data)))
+		if (more ||
+		    ((!pmu || event->pmu == pmu) && !visit(event, data)))
 			break;
 	}
 	raw_spin_unlock_irqrestore(&ctx->lock, flags);
@@ -60,6 +75,8 @@ bool cpmu_task_visit(struct task_struct *task, const struct pmu *pmu,
 	rcu_read_lock();
 	ctx = cpmu_task_context(task);
 	more = ctx && cpmu_context_visit(ctx, pmu, most, visit, data);
+	ctx = pmu ? NULL : cpmu_task_other_context(task);
+	more |= ctx && cpmu_context_visit(ctx, pmu, most, visit, data);
 	rcu_read_unlock();
 	return more;
 }

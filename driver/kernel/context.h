@@ -25,6 +25,20 @@ static inline raw_spinlock_t *cpmu_context_lock(const struct perf_event *event)
 }
 
 /*
+ * In del(), while the running task is in an exec: whether that is dropping its events.
+ * The task may have been non-dumpable before, and merely be switched out.
+ */
+static inline bool cpmu_exec_drops(const struct perf_event *event)
+{
+	return cpmu_current_holds(&event->ctx->mutex) &&
+	       !cpmu_current_is_dumpable();
+}
+
+/* In add(): calls @visit for the task's pinned leaders of that PMU that come later. */
+void cpmu_visit_pinned_to_come(const struct perf_event *event,
+			       void (*visit)(struct perf_event *leader));
+
+/*
  * Between two threads with inherited events, the core swaps their contexts and
  * calls no driver, unless either is pinned. Pinning needs the lock held;
  * unpinning takes it.
@@ -45,7 +59,7 @@ void cpmu_context_put(struct perf_event_context *ctx);
  * Calls @visit for each event of @pmu in @ctx, with interrupts off, until it returns
  * false. From any context but an NMI or a callback of the core. A user can give a
  * task any number of events, so these look at the @most newest, of whatever PMU, and
- * return whether there were more.
+ * return whether there were more. A NULL @pmu stands for all.
  */
 typedef bool (*cpmu_event_visitor)(const struct perf_event *event, void *data);
 

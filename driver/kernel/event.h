@@ -26,6 +26,12 @@ static inline u64 cpmu_event_id(const struct perf_event *event)
 	return event->id;
 }
 
+/* What PERF_FORMAT_LOST gives to the reader of its family. */
+static inline atomic64_t *cpmu_lost_of(struct perf_event *event)
+{
+	return &cpmu_family(event)->lost_samples;
+}
+
 static inline bool cpmu_is_enabled(const struct perf_event *event)
 {
 	return READ_ONCE(event->state) > PERF_EVENT_STATE_OFF;

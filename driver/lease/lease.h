@@ -166,6 +166,12 @@ static inline u64 cpmu_lease_moved_at(const struct cpmu_lease *lease)
 	return cpmu_event_stamp(lease->event) - cpmu_event_offset(lease->event);
 }
 
+/* Only where no pause can be under way: see is_stuck() in lender.c. */
+static inline bool cpmu_lease_is_stuck(const struct cpmu_lease *lease)
+{
+	return *cpmu_pause_count(lease->event);
+}
+
 /* perf's core keeps its MAX_INTERRUPTS to itself. */
 static inline bool cpmu_lease_throttled(const struct cpmu_lease *lease)
 {

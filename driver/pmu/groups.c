@@ -12,6 +12,7 @@
 
 #include "../core/precedence.h"
 #include "../engine/arrival.h"
+#include "../engine/loss.h"
 #include "../engine/rotate.h"
 #include "../engine/slices.h"
 #include "../kernel/context.h"
@@ -316,6 +317,8 @@ int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 			arrive(cpu, carried, time);
 		if (cpmu_event_is_first(ev))
 			cpmu_try_to_settle(cpu, ev, left);
+	} else {
+		cpmu_loss_of_counter(ev);
 	}
 	if (cpu->sched.moved)
 		cpmu_rotate_follow(cpu, cpmu_now_at(ev, time));
@@ -368,8 +371,10 @@ void cpmu_group_del(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 	struct cpmu_event *carried;
 
 	cpmu_unsettle(ev);
-	if (cpmu_event_is_first(ev))
+	if (cpmu_event_is_first(ev)) {
 		drop_unadded(cpu, &ev->group);
+		cpmu_loss_check_exec(ev);
+	}
 	if (ev->samples)
 		cpmu_stopwatch_stop(&ev->time_added, cpmu_now_at(ev, time));
 	depart(cpu, ev, time);

@@ -13,6 +13,9 @@
 #include "orphans.h"
 #include "request.h"
 
+/* As the uapi header promises. Interrupts are off meanwhile. */
+#define MOST_IN_INVENTORY 4096
+
 static struct kmem_cache *event_cache;
 
 static struct cpmu_event *hold_event(struct cpmu_event *ev)
@@ -47,6 +50,22 @@ static int attach_companion(struct cpmu_event *ev)
 	}
 	ev->subject = hold_event(subject);
 	return 0;
+}
+
+static bool count_if_tagged(const struct perf_event *other, void *data)
+{
+	struct perf_event *inventory = data;
+
+	if (other->attr.sig_data == inventory->attr.sig_data)
+		local64_inc(&inventory->count);
+	return true;
+}
+
+static int take_inventory(struct perf_event *event)
+{
+	cpmu_task_visit(event->hw.target, NULL, MOST_IN_INVENTORY,
+			count_if_tagged, event);
+	return cpmu_lender_prepare_task(event->hw.target);
 }
 
 static void destroy_event(struct perf_event *event)
@@ -130,7 +149,9 @@ int cpmu_event_init(struct perf_event *event)
 	ev->count = cpmu_is_carried(event) ? &ev->unreported : &event->count;
 	event->pmu_private = ev;
 
-	if (cpmu_is_companion(event)) {
+	if (cpmu_is_inventory(event)) {
+		err = take_inventory(event);
+	} else if (cpmu_is_companion(event)) {
 		err = attach_companion(ev);
 	} else {
 		describe(ev);

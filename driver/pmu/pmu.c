@@ -12,6 +12,7 @@
 #include <linux/sched/clock.h>
 
 #include "../engine/arrival.h"
+#include "../engine/loss.h"
 #include "../engine/window.h"
 #include "groups.h"
 #include "open.h"
@@ -96,10 +97,13 @@ static noinline void del_from_group(struct cpmu_cpu *cpu, struct cpmu_event *ev)
 		return;
 	}
 	cpmu_deduct_excused(ev, time);
-	if (ev->settled)
+	if (ev->settled) {
 		cpmu_settled_del(cpu, ev, time);
-	else
-		cpmu_group_del(cpu, ev, time);
+		cpmu_report_times(ev, event, time);
+		cpmu_loss_check_exec(ev);
+		return;
+	}
+	cpmu_group_del(cpu, ev, time);
 	if (cpmu_is_companion(event))
 		cpmu_report_companion(ev);
 	else
@@ -163,7 +167,7 @@ static __always_inline void read_event(struct cpmu_cpu *cpu,
 			cpmu_deduct_excused(ev, stamp);
 		cpmu_report_times(ev, ev->event, stamp);
 		if (!lone)
-			ev->lone = ev->settled && !ev->nr_carried;
+			ev->lone = ev->settled && ev->may_be_lone;
 	} else {
 		cpmu_counter_keep_time(ev, cpmu_time_at(ev, local_clock()));
 	}

@@ -17,6 +17,7 @@ static int check_features(const struct perf_event_attr *attr)
 static bool is_known_config1(u64 config1)
 {
 	return config1 <= CUSTOM_PMU_COMPANION_SPREAD_HIGH ||
+	       config1 == CUSTOM_PMU_INVENTORY ||
 	       config1 == CUSTOM_PMU_CARRIED ||
 	       config1 == (CUSTOM_PMU_CARRIED | CUSTOM_PMU_NEW_GROUP) ||
 	       config1 == (CUSTOM_PMU_CARRIED | CUSTOM_PMU_COMPANION_SLICES);
@@ -49,7 +50,11 @@ static int check_leader(const struct perf_event *event)
 {
 	const struct perf_event *leader = event->group_leader;
 
-	if (cpmu_has_software_leader(event)) {
+	if (cpmu_is_inventory(event)) {
+		if (leader != event || !event->hw.target || event->attr.inherit)
+			return cpmu_refuse(-EINVAL,
+					   "an inventory is of one task, alone");
+	} else if (cpmu_has_software_leader(event)) {
 		if (event->attr.config1)
 			return cpmu_refuse(-EINVAL,
 					   "config1 under a software leader");
@@ -60,8 +65,13 @@ static int check_leader(const struct perf_event *event)
 				   "a companion or a carried event cannot lead");
 	}
 
+	if (leader == event)
+		return 0;
+	if (IS_ERR(cpmu_task_of(leader)))
+		return cpmu_refuse(-ESRCH, "the leader's task has exited");
+
 	/* The core refuses this too, but only after making the task a context. */
-	if (leader != event && cpmu_task_of(leader) != event->hw.target)
+	if (cpmu_task_of(leader) != event->hw.target)
 		return cpmu_refuse(-EINVAL, "the leader has another target");
 	return 0;
 }

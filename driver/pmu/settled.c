@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "settled.h"
 #include "../engine/arrival.h"
+#include "../engine/loss.h"
 #include "report.h"
 
 void cpmu_try_to_settle(struct cpmu_cpu *cpu, struct cpmu_event *leader,
@@ -17,6 +18,10 @@ void cpmu_try_to_settle(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 		    !ev->member.group->known)
 			return;
 	leader->settled = true;
+
+	/* A lone leader's del() does not look for an exec. */
+	leader->may_be_lone = !leader->nr_carried &&
+			      !cpmu_asks_for_losses(leader->event);
 	leader->generation = cpmu_group_generation(leader->event);
 	cpu->settled_at = cpmu_now_at(leader, leader->reported_at);
 	cpu->missed_deal = left && cpmu_now_at(leader, left) < cpu->slice_ended;
@@ -76,5 +81,5 @@ void cpmu_settled_del(struct cpmu_cpu *cpu, struct cpmu_event *leader, u64 time)
 			cpmu_report_carried(ev, time, enabled);
 	}
 	cpmu_report_companions(cpu, leader, enabled);
-	leader->lone = !leader->nr_carried;
+	leader->lone = leader->may_be_lone;
 }

@@ -112,4 +112,30 @@ enum custom_pmu_companion {
 #define CUSTOM_PMU_BLIND_SHIFT 32
 #define CUSTOM_PMU_BLIND_NS 262144
 
+/*
+ * When perf's core stops an event for good, its time enabled stops too, and the
+ * count looks complete. So if a group's leader is ours and does not sample, each
+ * counting member that has PERF_FORMAT_LOST reports there what has befallen the
+ * group, in any thread that inherited it. This outlasts the threads, and a reset.
+ * Read that member without PERF_FORMAT_GROUP, which would give one child's value.
+ *
+ *   LOST_EXEC     set: it was counting when an exec made a task non-dumpable, as
+ *                 that of a setuid program does, and the core dropped it there
+ *   LOST_PAUSED   set: it was on a CPU whose PMU the kernel had left paused
+ *   LOST_COUNTER  added each time that it is pinned, and finds no counter
+ *
+ * The other bits below LOST_COUNTER are reserved.
+ */
+#define CUSTOM_PMU_LOST_EXEC 0x1
+#define CUSTOM_PMU_LOST_PAUSED 0x2
+#define CUSTOM_PMU_LOST_COUNTER 0x10000
+
+/*
+ * An event with this config1 tells whether a task has inherited a tool's events.
+ * Its count is fixed at the open: how many of the task's 4096 newest events, of any
+ * PMU, have the same sig_data as it has. Its config is 0. It takes no counter, joins
+ * no group, and is not inherited.
+ */
+#define CUSTOM_PMU_INVENTORY 0x11
+
 #endif /* _UAPI_CUSTOM_PMU_H */

@@ -144,6 +144,25 @@ TEST(a_software_leader_has_no_companions)
 	check_eq(answer(companion, leader), -EINVAL);
 }
 
+TEST(an_inventory_counts_the_events_with_its_tag)
+{
+	struct perf_event_attr tagged = instructions(),
+			       inventory = raw_attr(OURS, 0);
+	int leader;
+
+	inventory.config1 = CUSTOM_PMU_INVENTORY;
+	inventory.sig_data = tagged.sig_data = 42;
+	leader = event_open(tagged, 0, -1, -1);
+	event_open(instructions(), 0, -1, leader);
+	event_open(tagged, 0, -1, leader);
+	check_eq(event_read(event_open(inventory, 0, -1, -1)).count, 2);
+
+	check_eq(answer(inventory, leader), -EINVAL);
+	check_eq(try_open(inventory, -1, 0, -1), -EINVAL);
+	inventory.inherit = 1;
+	check_eq(answer(inventory, -1), -EINVAL);
+}
+
 TEST(a_leader_on_the_kernels_pmu_is_refused)
 {
 	int leader = open_self(STOCK, "instructions");

@@ -141,6 +141,7 @@ void spoil(struct perf_event_attr *attr)
 	case 2:
 		attr->config1 = (CUSTOM_PMU_CARRIED | CUSTOM_PMU_NEW_GROUP) +
 				up_to_bits(62);
+		attr->config1 += attr->config1 == CUSTOM_PMU_INVENTORY;
 		break;
 	case 3:
 		attr->precise_ip = 1 + below(3);
