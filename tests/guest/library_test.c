@@ -3,6 +3,7 @@
 /* libcpmu, as a program that measures itself uses it. */
 #include <cpmu.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "lib/guest.h"
 
@@ -273,5 +274,101 @@ TEST(a_set_can_do_without_descriptors)
 	ok(!cpmu_read(set, &error));
 	check(cpmu_get(set, 0)->count >= 1000 * SPIN_INSTRUCTIONS);
 	check_eq(cpmu_get(set, 1)->count, cpmu_get(set, 0)->count);
+	cpmu_close(set);
+}
+
+static void exec_true(void)
+{
+	execlp("true", "true", NULL);
+	fail("cannot run true: %m");
+}
+
+/* To the kernel, that is the same as a setuid program. */
+static void exec_with_another_euid(void)
+{
+	must(seteuid(1));
+	exec_true();
+}
+
+static void *sleep_for_ever(void *unused)
+{
+	pause();
+	return unused;
+}
+
+/* The exec sleeps until the other thread has gone. */
+static void exec_while_not_dumpable(void)
+{
+	pthread_t thread;
+
+	/* An event that is not inherited keeps the two from swapping contexts. */
+	open_self(OURS, "branches");
+	must(prctl(PR_SET_DUMPABLE, 0));
+	check_eq(pthread_create(&thread, NULL, sleep_for_ever, NULL), 0);
+	exec_true();
+}
+
+static struct cpmu_set *start_family(const char *events, unsigned int flags)
+{
+	struct cpmu_set *set = cpmu_create(events, CPMU_INHERIT | flags,
+					   &error);
+
+	ok(set && !cpmu_attach(set, 0, -1, &error) && !cpmu_start(set, &error));
+	return set;
+}
+
+/* Of the first event, after a child has run @work and ended */
+static const struct cpmu_value *value_after(struct cpmu_set *set,
+					    void (*work)(void))
+{
+	pid_t child = fork_held(work);
+
+	release(child);
+	reap(child);
+	ok(!cpmu_read(set, &error));
+	return cpmu_get(set, 0);
+}
+
+TEST(only_an_exec_that_drops_the_events_makes_them_incomplete)
+{
+	struct cpmu_set *set = start_family("page-faults,instructions", 0);
+	const struct cpmu_value *value;
+
+	check_eq(value_after(set, exec_while_not_dumpable)->status, CPMU_EXACT);
+
+	value = value_after(set, exec_with_another_euid);
+	check(value->incomplete && value->has_count && !value->has_interval);
+	check_eq(value->status, CPMU_ESTIMATED);
+	check(strstr(value->reason, "setuid"));
+
+	/* That child could still be running. */
+	ok(!cpmu_reset(set, &error));
+	check(value_after(set, exec_true)->incomplete);
+	cpmu_close(set);
+}
+
+static void take_the_counter_for_a_moment(void)
+{
+	struct cpmu_set *hog = cpmu_create("branches:D", 0, &error);
+
+	ok(hog && !cpmu_attach(hog, -1, 0, &error) && !cpmu_start(hog, &error));
+	sleep_ms(1);
+	cpmu_close(hog);
+}
+
+TEST(an_eviction_in_a_child_is_marked_until_the_next_start)
+{
+	const struct cpmu_value *value;
+	struct cpmu_set *set;
+
+	pin(0);
+	set_parameter("max_counters", "1");
+	set = start_family("instructions:D", CPMU_NO_FD);
+	value = value_after(set, take_the_counter_for_a_moment);
+	check(value->incomplete && strstr(value->reason, "lost its counter"));
+
+	ok(!cpmu_stop(set, &error) && !cpmu_reset(set, &error) &&
+	   !cpmu_start(set, &error));
+	check_eq(value_after(set, exec_true)->status, CPMU_EXACT);
 	cpmu_close(set);
 }

@@ -6,11 +6,13 @@
  * boot arguments keep other tests out of these guests. On x86, 7.3's own driver
  * goes on to index an array with -1, and so cannot pass.
  */
+#include <cpmu.h>
 #include <sys/stat.h>
 
 #include "lib/guest.h"
 
 #define TURNS 100000
+#define PATROL_TURNS 15000000 /* long enough for the driver to look twice */
 #define CGROUP "/sys/fs/cgroup/paused"
 
 /* A pinned event of a cgroup finds no counter when the CPU enters that cgroup. */
@@ -50,7 +52,7 @@ TEST(a_pmu_that_works_is_not_taken_for_paused)
 	check_eq(count_log_lines("left its PMU paused"), 0);
 }
 
-/* No event is opened after the fault, so the module has yet to notice it. */
+/* The module may have yet to notice the fault. */
 TEST(a_suspend_with_the_pmu_paused_invents_no_events)
 {
 	struct perf_event_attr attr = event_attr(OURS, "instructions");
@@ -70,6 +72,28 @@ TEST(a_suspend_with_the_pmu_paused_invents_no_events)
 
 		check_range(reading.count, 0, reading.enabled);
 	}
+}
+
+TEST(events_that_were_open_do_not_pass_for_exact)
+{
+	struct cpmu_set *set;
+
+	if (!ON_ARM)
+		skip("the last case has paused the PMU");
+	/* The second loses its counter to the hogs before the fault. */
+	set = cpmu_create("instructions:D,instructions", CPMU_NO_FD, NULL);
+	check(set && !cpmu_attach(set, -1, 0, NULL) && !cpmu_start(set, NULL));
+	spin(TURNS);
+	provoke_the_fault();
+	spin(PATROL_TURNS);
+	check_eq(cpmu_read(set, NULL), 0);
+	if (the_kernels_pmu_counts())
+		skip("this kernel does not have the fault");
+
+	check(cpmu_get(set, 0)->incomplete);
+	check(strstr(cpmu_get(set, 0)->reason, "PMU paused"));
+	check(cpmu_get(set, 1)->status != CPMU_EXACT);
+	cpmu_close(set);
 }
 
 TEST(a_pmu_that_the_kernel_left_paused_gives_no_silent_zero)

@@ -3,6 +3,7 @@
 // guest-all: 6.12-rt cpus=2
 // guest: arm64 6.1 cpus=2
 /* Counting across CPUs: tasks that move, CPUs, cgroups and hotplug. */
+#include <cpmu.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -182,6 +183,22 @@ TEST(a_cpus_event_keeps_its_count_when_the_cpu_leaves)
 	check_billions(fd, 2);
 	set_cpu_online(1, true);
 	check_billions(fd, 2);
+}
+
+TEST(the_library_marks_a_cpu_that_has_returned)
+{
+	struct cpmu_set *set = cpmu_create("instructions", 0, NULL);
+
+	check(set && !cpmu_attach(set, -1, 1, NULL) && !cpmu_start(set, NULL));
+	work_on_both();
+	set_cpu_online(1, false);
+	check_eq(cpmu_read(set, NULL), 0);
+	check_eq(cpmu_get(set, 0)->status, CPMU_EXACT);
+
+	set_cpu_online(1, true);
+	check_eq(cpmu_read(set, NULL), 0);
+	check(cpmu_get(set, 0)->incomplete);
+	cpmu_close(set);
 }
 
 static void spin_on_second_cpu(void)

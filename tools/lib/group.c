@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../../include/uapi/custom_pmu.h"
+#include "gaps.h"
 #include "message.h"
 #include "refusal.h"
 
@@ -58,6 +60,7 @@ static struct perf_event_attr attr_of(const struct cpmu_request *request,
 		.read_format = PERF_FORMAT_GROUP |
 			       PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.sig_data = request->tag,
 		.inherit = !!(request->flags & CPMU_INHERIT),
 		.exclude_user = !(on & CPMU_USER),
 		.exclude_kernel = !(on & CPMU_KERNEL),
@@ -72,12 +75,17 @@ static bool has_leader(const struct cpmu_group *group)
 	return group->carrier == group && group->nr_fds;
 }
 
-/* Whether the descriptor in @slot is read alone, and not as its group. */
 static bool is_carried(const struct cpmu_group *group, int slot)
 {
 	if (group->carrier == group && !slot)
 		return false;
 	return group->carried || (group->rotatable && slot % FDS_PER_EVENT);
+}
+
+/* Whether the descriptor in @slot is read alone, and not as its group. */
+static bool is_read_alone(const struct cpmu_group *group, int slot)
+{
+	return is_carried(group, slot) || slot == group->reporter;
 }
 
 /* Returns 0 or an errno. */
@@ -95,11 +103,14 @@ static int add_fd(struct cpmu_group *group, const struct cpmu_request *request,
 		attr.enable_on_exec = !!(request->flags & CPMU_START_ON_EXEC);
 	} else if (is_carried(group, group->nr_fds)) {
 		attr.disabled = 1;
-		attr.read_format &= ~PERF_FORMAT_GROUP;
 		attr.config1 |= CUSTOM_PMU_CARRIED;
 		if (!group->nr_fds)
 			attr.config1 |= CUSTOM_PMU_NEW_GROUP;
 	}
+	if (is_read_alone(group, group->nr_fds))
+		attr.read_format &= ~PERF_FORMAT_GROUP;
+	if (group->nr_fds == group->reporter)
+		attr.read_format |= PERF_FORMAT_LOST;
 
 	buffer = reallocarray(carrier->buffer,
 			      READ_VALUES + carrier->nr_values + 1,
@@ -199,8 +210,9 @@ static ssize_t read_leader(const struct cpmu_group *group)
 		    (READ_VALUES + group->nr_values) * sizeof(*group->buffer));
 }
 
-bool cpmu_group_half_inherited(const struct cpmu_group *group,
-			       unsigned int flags)
+/* Whether a child was born during the open, so that the group cannot be read. */
+static bool is_half_inherited(const struct cpmu_group *group,
+			      unsigned int flags)
 {
 	return flags & CPMU_INHERIT && !(flags & CPMU_START_ON_EXEC) &&
 	       group->nr_values > 1 && read_leader(group) < 0 &&
@@ -211,6 +223,27 @@ bool cpmu_group_can_carry(const struct cpmu_group *group)
 {
 	return has_leader(group) && group->carried &&
 	       group->nr_groups < MOST_GROUPS && group->nr_values < MOST_VALUES;
+}
+
+/*
+ * The leader is read as a group if it has siblings, so then the first of those
+ * reports. Unless that is a companion, cpmu_fd() would give away its odd format.
+ */
+static int choose_reporter(const struct cpmu_group *group,
+			   const struct cpmu_request *request)
+{
+	size_t members = 0, hardware = 0;
+
+	for (size_t i = 0; i < request->count; i++) {
+		if (request->events[i].absent)
+			continue;
+		members++;
+		hardware += !request->events[i].software;
+	}
+	if (!request->losses || group->carrier != group || !hardware ||
+	    !(group->rotatable || request->flags & CPMU_NO_FD))
+		return CPMU_NO_SLOT;
+	return group->rotatable || members > 1;
 }
 
 static void choose_layout(struct cpmu_group *group,
@@ -234,6 +267,7 @@ static void choose_layout(struct cpmu_group *group,
 	group->carrier = group->carried && request->carrier && !pairs ?
 				 request->carrier :
 				 group;
+	group->reporter = choose_reporter(group, request);
 }
 
 int cpmu_group_open(struct cpmu_group *group,
@@ -258,7 +292,7 @@ int cpmu_group_open(struct cpmu_group *group,
 		close_fds(group);
 		ret = add_events(group, request, error);
 	} while (!ret && ++tries < CPMU_OPEN_TRIES &&
-		 cpmu_group_half_inherited(group, request->flags));
+		 is_half_inherited(group, request->flags));
 	if (ret)
 		cpmu_group_close(group);
 	return ret;
@@ -301,15 +335,37 @@ static bool read_group(struct cpmu_group *group)
 	return length >= 0;
 }
 
-/* What read() gives for a carried event */
+/* What read() gives for an event alone */
 struct sums {
 	uint64_t count, enabled, running;
+	uint64_t lost; /* only from the reporter */
 };
 
 static bool read_carried(const struct cpmu_group *group, int slot,
 			 struct sums *sums)
 {
-	return read(group->fds[slot], sums, sizeof(*sums)) == sizeof(*sums);
+	return read(group->fds[slot], sums, sizeof(*sums)) >=
+	       (ssize_t)offsetof(struct sums, lost);
+}
+
+/* After read_group(). A leader that reports is then made to look like a group. */
+static bool read_losses(struct cpmu_group *group)
+{
+	struct sums sums;
+
+	if (group->evicted || group->reporter == CPMU_NO_SLOT ||
+	    group->reporter >= group->nr_fds)
+		return true;
+	if (!group->reporter) {
+		memcpy(&sums, group->buffer, sizeof(sums));
+		group->buffer[READ_NR] = 1;
+		group->buffer[READ_VALUES] = sums.count;
+	} else if (!read_carried(group, group->reporter, &sums)) {
+		return false;
+	}
+	group->lost = sums.lost;
+	group->mended = MIN(group->mended, sums.lost / CUSTOM_PMU_LOST_COUNTER);
+	return true;
 }
 
 /* When a CPU goes offline, the kernel stops its groups and breaks them up. */
@@ -328,7 +384,7 @@ static bool read_count(const struct cpmu_group *group, int slot,
 	length = read(group->fds[slot], alone, sizeof(alone));
 	if (length <= 0)
 		return false;
-	*count = alone[is_carried(group, slot) ? 0 : READ_VALUES];
+	*count = alone[is_read_alone(group, slot) ? 0 : READ_VALUES];
 	return true;
 }
 
@@ -379,7 +435,8 @@ static bool read_event(struct cpmu_group *group, int slot)
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 {
 	int step = group->rotatable ? FDS_PER_EVENT : 1;
-	bool ok = !has_leader(group) || read_group(group);
+	bool ok = !has_leader(group) ||
+		  (read_group(group) && read_losses(group));
 
 	for (int slot = 0; ok && !group->evicted && slot < group->nr_fds;
 	     slot += step)
@@ -388,6 +445,28 @@ int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
 				 "cannot read the counters: %m");
 	return 0;
+}
+
+unsigned int cpmu_group_gaps(const struct cpmu_group *group)
+{
+	uint64_t lost = group->carrier->lost;
+	unsigned int gaps = 0;
+
+	if (lost & CUSTOM_PMU_LOST_EXEC)
+		gaps |= CPMU_GAP_EXEC;
+	if (lost & CUSTOM_PMU_LOST_PAUSED)
+		gaps |= CPMU_GAP_PAUSE;
+	if (lost / CUSTOM_PMU_LOST_COUNTER > group->carrier->mended)
+		gaps |= CPMU_GAP_EVICTION;
+	return gaps;
+}
+
+void cpmu_group_forget_evictions(struct cpmu_group *group)
+{
+	/* While it is evicted it cannot be read, so @lost lacks that one. */
+	group->mended = MAX(group->mended,
+			    group->lost / CUSTOM_PMU_LOST_COUNTER) +
+			group->evicted;
 }
 
 struct cpmu_reading cpmu_group_reading(const struct cpmu_group *group,

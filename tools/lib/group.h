@@ -20,6 +20,8 @@ struct cpmu_request {
 	pid_t thread;
 	int cpu;
 	int cgroup; /* a descriptor, or -1 */
+	uint64_t tag; /* see CUSTOM_PMU_INVENTORY */
+	bool losses; /* ask the driver: see CUSTOM_PMU_LOST_EXEC */
 	bool carry; /* let a leader carry the events: see CUSTOM_PMU_CARRIED */
 	struct cpmu_group *carrier; /* a group whose leader may, or NULL */
 };
@@ -49,6 +51,9 @@ struct cpmu_group {
 	/* Only where it has the leader */
 	int nr_values, nr_groups; /* with those that the leader carries */
 	uint64_t *buffer; /* what read() gave */
+	int reporter; /* the place in fds that is read alone for @lost, or CPMU_NO_SLOT */
+	uint64_t lost; /* see CUSTOM_PMU_LOST_EXEC */
+	uint64_t mended; /* the evictions in @lost that a later start has undone */
 
 	size_t fitted; /* after CPMU_ERROR_TOO_MANY, the events that did fit */
 };
@@ -69,10 +74,6 @@ void cpmu_group_close(struct cpmu_group *group);
 /* Whether its leader could carry another group. */
 bool cpmu_group_can_carry(const struct cpmu_group *group);
 
-/* A child born while a leader's events were half open makes it unreadable. */
-bool cpmu_group_half_inherited(const struct cpmu_group *group,
-			       unsigned int flags);
-
 /* The descriptor that starts and stops it, or -1 if that is another group's. */
 int cpmu_group_leader(const struct cpmu_group *group);
 int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error);
@@ -82,6 +83,12 @@ int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error);
  * carrier. Times of a carried group, and spreads, take more.
  */
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error);
+
+/* What the last read said of the group's leader: a set of enum cpmu_gap. */
+unsigned int cpmu_group_gaps(const struct cpmu_group *group);
+
+/* After a stop and a read: the next start puts it back on in every thread. */
+void cpmu_group_forget_evictions(struct cpmu_group *group);
 
 /* What the last read said of an event that has a slot. */
 struct cpmu_reading cpmu_group_reading(const struct cpmu_group *group,

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 #include "message.h"
 #include "refusal.h"
@@ -62,6 +64,16 @@ static bool lay_out(struct cpmu_set *set)
 	return true;
 }
 
+static uint64_t make_tag(const struct cpmu_set *set)
+{
+	uint64_t tag;
+
+	/* It fails only early in the boot. */
+	if (getrandom(&tag, sizeof(tag), GRND_NONBLOCK) == sizeof(tag))
+		return tag;
+	return (uint64_t)getpid() << 40 ^ (uintptr_t)set;
+}
+
 struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
 			     struct cpmu_error *error)
 {
@@ -78,6 +90,7 @@ struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
 	set = calloc(1, sizeof(*set));
 	if (set) {
 		set->flags = flags;
+		set->tag = make_tag(set);
 		if (cpmu_machine_load(&set->machine, error) ||
 		    cpmu_parse(&set->machine, events, &set->list, error)) {
 			free(set);
@@ -172,13 +185,8 @@ static int enable(struct cpmu_set *set, bool on, struct cpmu_error *error)
 {
 	int ret = cpmu_set_check_attached(set, error);
 
-	for (size_t i = 0; i < set->nr_targets && !ret; i++) {
-		struct cpmu_target *target = &set->targets[i];
-
-		target->started = on;
-		for (size_t n = 0; n < target->nr_leaders && !ret; n++)
-			ret = cpmu_leader_enable(target->leaders[n], on, error);
-	}
+	for (size_t i = 0; i < set->nr_targets && !ret; i++)
+		ret = cpmu_target_enable(&set->targets[i], on, error);
 	return ret;
 }
 

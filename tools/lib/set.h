@@ -3,9 +3,11 @@
 #ifndef CPMU_SET_H
 #define CPMU_SET_H
 
+#include "gaps.h"
 #include "group.h"
 #include "parse.h"
 #include "remarks.h"
+#include "tripwire.h"
 
 /* Neighbouring events that are opened as one group. */
 struct cpmu_span {
@@ -20,6 +22,7 @@ struct cpmu_tally {
 	struct cpmu_reading base, last;
 	struct cpmu_reading earlier; /* from descriptors that were replaced */
 	bool evicted; /* at some read since the last reset */
+	unsigned int gaps; /* likewise: a set of enum cpmu_gap */
 	struct cpmu_value value;
 };
 
@@ -29,6 +32,8 @@ struct cpmu_target {
 	bool carried; /* its leaders carry events where they can */
 	bool pinned; /* one of its groups is */
 	bool started;
+	bool cpu_uncounted; /* since the last read, its CPU has run without its events */
+	struct cpmu_tripwire hotplug; /* only for a CPU */
 	int *leaders; /* the descriptors that start and stop its groups */
 	size_t nr_leaders;
 	struct cpmu_group *groups; /* one for each span */
@@ -40,6 +45,7 @@ struct cpmu_set {
 	struct cpmu_machine machine;
 	struct cpmu_cores cores;
 	unsigned int flags;
+	uint64_t tag; /* of its events, and of no other set's */
 	struct cpmu_event_list list;
 	struct cpmu_span *spans;
 	size_t nr_spans;
@@ -64,6 +70,27 @@ bool cpmu_set_has(const struct cpmu_set *set, size_t target, size_t event);
 /* Updates the @last of each of @target's tallies. */
 int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
 			 struct cpmu_error *error);
+
+/*
+ * For a started set of CPUs with CPMU_NO_FD, whose cgroups are still open: @cpu is
+ * online, or has just been. If it is not being counted, it is from now on, perhaps as
+ * a new target, and its values are marked. Returns false if it has no target.
+ */
+bool cpmu_set_follow_cpu(struct cpmu_set *set, int cpu);
+
+/* Whether the driver can tell it of an exec that drops its events. */
+bool cpmu_set_hears_of_exec(const struct cpmu_set *set);
+
+static inline int cpmu_target_enable(struct cpmu_target *target, bool on,
+				     struct cpmu_error *error)
+{
+	int ret = 0;
+
+	target->started = on;
+	for (size_t i = 0; i < target->nr_leaders && !ret; i++)
+		ret = cpmu_leader_enable(target->leaders[i], on, error);
+	return ret;
+}
 
 void cpmu_target_close(const struct cpmu_set *set, struct cpmu_target *target);
 

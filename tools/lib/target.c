@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Opening a set's groups for a thread or a CPU. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "heirs.h"
 #include "message.h"
+#include "refusal.h"
 #include "set.h"
 
 static int check_target(const struct cpmu_set *set, pid_t thread, int cpu,
@@ -60,6 +63,7 @@ void cpmu_target_close(const struct cpmu_set *set, struct cpmu_target *target)
 {
 	close_groups(set, target->groups);
 	cpmu_visits_close(&target->visits);
+	cpmu_tripwire_close(&target->hotplug);
 	free(target->groups);
 	free(target->tallies);
 	free(target->leaders);
@@ -87,7 +91,11 @@ static struct cpmu_request request_for(const struct cpmu_set *set,
 	request.thread = target->thread;
 	request.cpu = target->cpu;
 	request.cgroup = span->cgroup;
+	request.tag = set->tag;
 	request.carry = target->carried && span->cgroup < 0;
+	/* Its own exec closes a thread's set, and it is there to see an eviction. */
+	request.losses = set->flags & CPMU_INHERIT ||
+			 target->thread != gettid();
 	return request;
 }
 
@@ -113,15 +121,18 @@ static int open_groups(const struct cpmu_set *set, struct cpmu_target *target,
 	return ret;
 }
 
-static bool half_inherited(const struct cpmu_set *set,
-			   const struct cpmu_target *target)
+/* Sets @forked if a child lives that was born meanwhile, and so has only some. */
+static int open_watching_forks(const struct cpmu_set *set,
+			       struct cpmu_target *target, bool *forked,
+			       struct cpmu_error *error)
 {
-	for (size_t i = 0; i < set->nr_spans; i++) {
-		if (target->groups[i].nr_groups > 1 &&
-		    cpmu_group_half_inherited(&target->groups[i], set->flags))
-			return true;
-	}
-	return false;
+	struct cpmu_tripwire wire = cpmu_tripwire_begin(target->thread, -1);
+	int ret = open_groups(set, target, error);
+
+	*forked = !ret && cpmu_tripwire_finish(&wire) &&
+		  cpmu_tripwire_is_broken(&wire);
+	cpmu_tripwire_close(&wire);
+	return ret;
 }
 
 /* A target that forks all the time may leave time to open only a group at once. */
@@ -129,14 +140,39 @@ static int open_between_forks(const struct cpmu_set *set,
 			      struct cpmu_target *target,
 			      struct cpmu_error *error)
 {
-	int ret = open_groups(set, target, error);
+	struct cpmu_anchor anchor = cpmu_anchor_open(set, target->thread);
+	bool forked;
+	int ret = open_watching_forks(set, target, &forked, error);
 
-	for (int tries = 1; !ret && half_inherited(set, target); tries++) {
+	for (int tries = 1; forked && tries <= CPMU_OPEN_TRIES; tries++) {
 		close_groups(set, target->groups);
-		target->carried = tries < CPMU_OPEN_TRIES;
-		ret = open_groups(set, target, error);
+		target->carried &= tries < CPMU_OPEN_TRIES;
+		ret = open_watching_forks(set, target, &forked, error);
 	}
+	cpmu_anchor_close(&anchor);
 	return ret;
+}
+
+/* The tripwire comes first, so that no hotplug falls between the two. */
+static int open_cpu(const struct cpmu_set *set, struct cpmu_target *target,
+		    struct cpmu_error *error)
+{
+	struct cpmu_request request = request_for(set, target, 0);
+
+	target->hotplug = cpmu_tripwire_begin(-1, target->cpu);
+	if (!cpmu_tripwire_finish(&target->hotplug))
+		return cpmu_fail_open(&request, 0, errno, error);
+	return open_groups(set, target, error);
+}
+
+static int open_target(const struct cpmu_set *set, struct cpmu_target *target,
+		       struct cpmu_error *error)
+{
+	if (target->thread == -1)
+		return open_cpu(set, target, error);
+	if (set->flags & CPMU_INHERIT && !(set->flags & CPMU_START_ON_EXEC))
+		return open_between_forks(set, target, error);
+	return open_groups(set, target, error);
 }
 
 /* A thread that may move between big and little cores */
@@ -174,6 +210,7 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 {
 	struct cpmu_target target = { .thread = thread ? thread : gettid(),
 				      .cpu = cpu,
+				      .hotplug = CPMU_NO_TRIPWIRE,
 				      .carried = may_carry(set) };
 	int ret = check_target(set, thread, cpu, error);
 
@@ -189,7 +226,7 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 	else
 		ret = watch_visits(set, &target, error);
 	if (!ret)
-		ret = open_between_forks(set, &target, error);
+		ret = open_target(set, &target, error);
 	if (ret) {
 		cpmu_target_close(set, &target);
 		return ret;
@@ -208,6 +245,60 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 		set->totals[i] = *value;
 	}
 	return (int)set->nr_targets - 1;
+}
+
+/* The new groups count on from what the old ones had. */
+static void reopen_cpu(const struct cpmu_set *set, struct cpmu_target *target)
+{
+	struct cpmu_target fresh = *target;
+
+	fresh.hotplug = CPMU_NO_TRIPWIRE;
+	fresh.groups = calloc(set->nr_spans, sizeof(*fresh.groups));
+	if (fresh.groups && !cpmu_set_read_target(set, target, NULL) &&
+	    !open_cpu(set, &fresh, NULL)) {
+		struct cpmu_target old = *target;
+
+		*target = fresh;
+		fresh = old;
+		for (size_t i = 0; i < set->list.count; i++)
+			target->tallies[i].earlier = target->tallies[i].last;
+		list_leaders(set, target);
+		cpmu_target_enable(target, true, NULL);
+	}
+	close_groups(set, fresh.groups);
+	cpmu_tripwire_close(&fresh.hotplug);
+	free(fresh.groups);
+}
+
+bool cpmu_set_follow_cpu(struct cpmu_set *set, int cpu)
+{
+	size_t t = 0;
+
+	while (t < set->nr_targets && set->targets[t].cpu != cpu)
+		t++;
+	if (t == set->nr_targets) {
+		if (cpmu_attach(set, -1, cpu, NULL) < 0)
+			return false;
+		cpmu_target_enable(&set->targets[t], true, NULL);
+	} else if (cpmu_tripwire_is_broken(&set->targets[t].hotplug)) {
+		reopen_cpu(set, &set->targets[t]);
+	} else {
+		return true;
+	}
+	set->targets[t].cpu_uncounted = true;
+	return true;
+}
+
+bool cpmu_set_hears_of_exec(const struct cpmu_set *set)
+{
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		const struct cpmu_group *group = &set->targets[0].groups[i];
+
+		if (group->reporter != CPMU_NO_SLOT &&
+		    group->reporter < group->nr_fds)
+			return true;
+	}
+	return false;
 }
 
 static int fd_of(const struct cpmu_set *set, size_t target, size_t event)

@@ -11,6 +11,7 @@ void cpmu_value_withhold(struct cpmu_value *value, enum cpmu_status status,
 	value->status = status;
 	value->reason = reason;
 	value->has_count = false;
+	value->incomplete = false;
 	value->has_interval = false;
 	value->count = 0;
 	value->low = 0;
@@ -60,6 +61,33 @@ static int read_span(const struct cpmu_span *span, struct cpmu_group *group,
 	return ret;
 }
 
+/* The kernel ends a CPU's events when it goes offline, and never resumes them. */
+static bool cpu_runs_uncounted(const struct cpmu_target *target)
+{
+	cpu_set_t online;
+
+	if (!cpmu_tripwire_is_broken(&target->hotplug))
+		return false;
+	online = cpmu_cpus_online();
+	return cpmu_cpus_have(&online, target->cpu);
+}
+
+/* An exec drops all of a task's events, those that the driver does not see too. */
+static void note_gaps(const struct cpmu_set *set, struct cpmu_target *target)
+{
+	unsigned int of_all = target->cpu_uncounted ? CPMU_GAP_CPU : 0;
+
+	target->cpu_uncounted = cpu_runs_uncounted(target);
+	if (target->cpu_uncounted)
+		of_all |= CPMU_GAP_CPU;
+	for (size_t i = 0; i < set->nr_spans; i++)
+		of_all |= cpmu_group_gaps(&target->groups[i]) & CPMU_GAP_EXEC;
+	for (size_t i = 0; i < set->list.count; i++)
+		target->tallies[i].gaps |=
+			of_all |
+			cpmu_group_gaps(&target->groups[cpmu_set_span(set, i)]);
+}
+
 int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
 			 struct cpmu_error *error)
 {
@@ -69,6 +97,7 @@ int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
 		ret = read_span(&set->spans[i], &target->groups[i],
 				target->tallies, error);
 	cpmu_visits_read(&target->visits);
+	note_gaps(set, target);
 	return ret;
 }
 
@@ -98,7 +127,10 @@ int cpmu_set_note_evictions(struct cpmu_set *set, struct cpmu_error *error)
 			if (group->pinned && i == set->spans[span].first)
 				ret = cpmu_group_read(group, error);
 			target->tallies[i].evicted |= group->evicted;
+			target->tallies[i].gaps |= cpmu_group_gaps(group);
 		}
+		for (size_t i = 0; i < set->nr_spans; i++)
+			cpmu_group_forget_evictions(&target->groups[i]);
 	}
 	return ret;
 }
@@ -127,6 +159,7 @@ static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
 struct fate {
 	size_t targets, lacking;
 	bool evicted, pinned;
+	unsigned int gaps;
 	int cpu; /* if all the targets are on one, else -1 */
 	cpu_set_t seen; /* by targets that missed some of its time */
 };
@@ -160,11 +193,12 @@ static const char *unfit_visit(struct cpmu_set *set, size_t event,
 static const char *want_of_counter(const struct fate *fate,
 				   const struct cpmu_value *value)
 {
-	if (fate->evicted)
+	if (fate->evicted ||
+	    (fate->gaps & CPMU_GAP_EVICTION && !value->has_count))
 		return "it is pinned, and no counter was free";
-	if (value->has_count)
+	if (value->has_count || fate->gaps)
 		return NULL;
-	/* Once its task has exited, an evicted group reads like an idle one. */
+	/* Unless the driver saw it, an exit makes an evicted group look idle. */
 	if (fate->pinned)
 		return "it is pinned, and no counter was free or the target did not run";
 	return value->time_enabled ? value->reason : NULL;
@@ -176,6 +210,7 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 	const char *visit = unfit_visit(set, event, fate);
 	const char *want = want_of_counter(fate, value);
 
+	value->incomplete = false;
 	if (fate->lacking)
 		withhold_for_lack(set, event, fate, value);
 	else if (visit)
@@ -185,6 +220,8 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 				    cpmu_remark_holders(&set->remarks,
 							&set->machine,
 							fate->cpu, want));
+	else if (fate->gaps)
+		cpmu_value_mark(value, fate->gaps);
 	else if (value->status == CPMU_EXACT && !value->raw &&
 		 value->time_running > STALLED_NS &&
 		 cpmu_event_always_rises(&set->machine,
@@ -210,6 +247,7 @@ static void sum_targets(struct cpmu_set *set, size_t event, size_t first,
 
 		cpmu_estimate_add(&sum, &gain);
 		fate.evicted |= target->tallies[event].evicted;
+		fate.gaps |= target->tallies[event].gaps;
 		fate.lacking += !cpmu_set_has(set, t, event);
 		if (target->cpu != fate.cpu)
 			fate.cpu = -1;
@@ -258,6 +296,7 @@ void cpmu_next_interval(struct cpmu_set *set)
 
 			tally->base = tally->last;
 			tally->evicted = false;
+			tally->gaps = 0;
 		}
 	}
 }

@@ -195,8 +195,16 @@ enum cpmu_status bank_status(const struct bank *bank, int cpu)
 	while (!is_supported(bank->set, event))
 		event++;
 	for (size_t i = 0; i < bank->cpus.count; i++) {
-		if (bank->cpus.ids[i] == cpu)
-			return cpmu_get_target(bank->set, i, event)->status;
+		const struct cpmu_value *value = cpmu_get_target(bank->set, i,
+								 event);
+
+		if (bank->cpus.ids[i] != cpu)
+			continue;
+		/* BPF sees for itself that a CPU has returned without its events. */
+		if (value->incomplete &&
+		    value->time_running == value->time_enabled)
+			return CPMU_EXACT;
+		return value->status;
 	}
 	return CPMU_NOT_COUNTED;
 }
