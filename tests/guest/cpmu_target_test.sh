@@ -11,6 +11,7 @@
 # The loop has 32 million instructions, and the programs around it a few.
 WORK='loop straight 1000000'
 IS_WORK='(. > 32e6 and . < 35e6)'
+CPU1=/sys/devices/system/cpu/cpu1/online
 
 # watch_held ARGUMENT...: let the process $held go once cpmu counts.
 watch_held() {
@@ -88,12 +89,44 @@ test_whole_system_until_interrupted() {
 }
 
 test_cpu_goes_offline_meanwhile() {
-	at_end 'echo 1 >/sys/devices/system/cpu/cpu1/online'
+	at_end "echo 1 >$CPU1"
 	cpmu_stat -C 1 -e '{instructions:u,branches:u},instructions:u' \
-		sh -c "taskset 2 $WORK; echo 0 >/sys/devices/system/cpu/cpu1/online"
+		sh -c "taskset 2 $WORK; echo 0 >$CPU1"
 	check_json 'all(.events[]; .status == "exact")'
 	check_json "(.events[0].count | $IS_WORK) and .events[1].count > 1e6"
 	check_refused 'CPU 1 is offline' -C 1
+}
+
+# come_and_work 'COMMAND' ARGUMENT...: run that, bring CPU 1 online, and work there
+# once the thread of cpmu that hears of it has opened events and sleeps again.
+come_and_work() {
+	cat >script <<-EOF
+		$1
+		sleeps() { cat /proc/\$PPID/task/*/wchan | grep -q poll; }
+		echo 1 >$CPU1
+		for _ in \$(seq 100); do sleeps && break; sleep 0.02; done
+		taskset 2 $WORK
+	EOF
+	shift
+	cpmu_stat -e instructions:u "$@" sh script
+}
+
+CAME='(.reason // "" | test("^incomplete: a CPU came online"))'
+
+test_cpu_returns_meanwhile() {
+	at_end "echo 1 >$CPU1"
+	come_and_work "echo 0 >$CPU1" -a -I 50
+	jq -s '{ events: map(.events[0]) }' json >all
+	mv all json
+	check_json "(.events | map(.count) | add) > 32e6 and any(.events[]; $CAME)"
+}
+
+test_cpu_comes_meanwhile() {
+	at_end "echo 1 >$CPU1"
+	echo 0 >$CPU1
+	come_and_work '' -a -A
+	check_json ".events[0].status == \"exact\" and
+		(.events[1] | .cpu == 1 and .count > 32e6 and $CAME)"
 }
 
 test_cgroups() {

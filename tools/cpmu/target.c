@@ -8,11 +8,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "util.h"
 
 /* More than any kernel has */
 #define MAX_CPU 65535
+
+/* The kernel gives its first PID namespace a fixed inode. */
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+/* In /proc/PID/stat, counted from the state */
+#define UTIME_FIELD 11
 
 static size_t position(const struct id_list *list, int id)
 {
@@ -36,7 +44,7 @@ bool id_list_has(const struct id_list *list, int id)
 	return at < list->count && list->ids[at] == id;
 }
 
-static void id_list_add(struct id_list *list, int id)
+void id_list_add(struct id_list *list, int id)
 {
 	size_t at = position(list, id);
 
@@ -90,6 +98,34 @@ void target_online_cpus(struct id_list *cpus)
 	free(text);
 }
 
+/* NSpid has our number in each namespace from that of /proc down to our own. */
+void target_require_own_proc(void)
+{
+	FILE *status = fopen("/proc/self/status", "re");
+	bool own = status;
+	char *line = NULL;
+	size_t size = 0;
+
+	while (status && getline(&line, &size, status) > 0) {
+		if (!strncmp(line, "NSpid:", strlen("NSpid:")))
+			own = strchr(line, '\t') == strrchr(line, '\t');
+	}
+	free(line);
+	if (!own)
+		die("/proc is not that of our PID namespace, so its numbers mean other threads: mount it anew, as 'unshare --mount-proc' does");
+	fclose(status);
+}
+
+bool target_sees_all_threads(void)
+{
+	struct stat namespace;
+
+	if (!stat("/proc/self/ns/pid", &namespace) &&
+	    namespace.st_ino != FIRST_PID_NAMESPACE)
+		return false;
+	return !access("/proc/1/task", R_OK);
+}
+
 bool target_threads(struct id_list *threads, pid_t process)
 {
 	char *pattern = process < 0 ? formatted("/proc/[0-9]*/task/*") :
@@ -105,12 +141,32 @@ bool target_threads(struct id_list *threads, pid_t process)
 	return exists;
 }
 
+/* From the state on. That follows the name, which may hold anything. */
+static const char *fields_of(const char *stat)
+{
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+
+	return name_end && name_end[1] ? name_end + 2 : NULL;
+}
+
+uint64_t target_user_ns(pid_t process)
+{
+	char *stat = read_text("/proc/%d/stat", process);
+	const char *field = fields_of(stat);
+	uint64_t ticks;
+
+	for (int i = 0; field && i < UTIME_FIELD; i++)
+		field = strchr(field + 1, ' ');
+	ticks = field ? strtoull(field, NULL, 10) : 0;
+	free(stat);
+	return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
 static bool thread_alive(pid_t thread)
 {
 	char *stat = read_text("/proc/%d/stat", thread);
-	/* The state follows the name, which may hold anything. */
-	const char *name_end = stat ? strrchr(stat, ')') : NULL;
-	bool alive = name_end && name_end[1] && !strchr("ZX", name_end[2]);
+	const char *state = fields_of(stat);
+	bool alive = state && !strchr("ZX", *state);
 
 	free(stat);
 	return alive;

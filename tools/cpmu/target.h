@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Numbers, in rising order and each once. It starts zeroed. */
@@ -16,10 +17,20 @@ struct id_list {
 /* Adds the numbers of "1,5", or with @ranges also of "0,2-3". */
 void id_list_parse(struct id_list *list, const char *option, const char *text,
 		   bool ranges);
+void id_list_add(struct id_list *list, int id);
 bool id_list_has(const struct id_list *list, int id);
 void id_list_free(struct id_list *list);
 
 void target_online_cpus(struct id_list *cpus);
+
+/* Dies unless /proc numbers threads as our system calls do. */
+void target_require_own_proc(void);
+
+/* Whether /proc shows every thread of the system. */
+bool target_sees_all_threads(void);
+
+/* The time that @process has run in user mode, or 0 if it is gone. */
+uint64_t target_user_ns(pid_t process);
 
 /* Adds the threads of @process, or of all for -1. False if it is gone. */
 bool target_threads(struct id_list *threads, pid_t process);

@@ -157,6 +157,8 @@ static void *meter_open(const struct stat_options *options, const char *events,
 	struct meter *meter = zeroed(1, sizeof(*meter));
 	struct location *locations;
 
+	if (running)
+		target_require_own_proc();
 	meter->options = options;
 	for (size_t i = 0; i < nr_functions; i++)
 		meter->functions[i].name = options->functions[i];

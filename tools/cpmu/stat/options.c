@@ -245,7 +245,8 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 		    !options->threads.count);
 	check_combination(options, on_cpus);
 	options->subject = describe_target(options, on_cpus);
-	if (on_cpus && !options->cpus.count)
+	options->all_cpus = on_cpus && !options->cpus.count;
+	if (options->all_cpus)
 		target_online_cpus(&options->cpus);
 	if (options->nr_functions)
 		meter_select(options);

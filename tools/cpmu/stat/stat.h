@@ -20,6 +20,7 @@ struct stat_options {
 	struct id_list processes; /* -p */
 	struct id_list threads; /* -t */
 	struct id_list cpus; /* -C, or all for -a */
+	bool all_cpus; /* also those that come online later */
 	bool per_cpu; /* -A */
 	bool per_thread;
 	bool no_inherit;
