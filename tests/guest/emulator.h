@@ -34,6 +34,9 @@ enum emu_op {
 	EMU_OP_DROP,
 	EMU_OP_SKID,
 	EMU_OP_FREEZE,
+	EMU_OP_SET_RATE,
+	EMU_OP_RATE_OTHERS,
+	EMU_OP_CLEAR_RATES,
 	/* AMDControl */
 	EMU_OP_WRMSR = 0x100,
 	EMU_OP_LIVE_REWRITES,
@@ -43,6 +46,24 @@ enum emu_op {
 	EMU_OP_HOST_FILTER,
 	EMU_OP_HOST_STARVE,
 	EMU_OP_HOST_RESTORE,
+};
+
+/* What a rate is per, in the order of the emulator's pmu_unit_sources. */
+enum emu_unit {
+	EMU_PER_INSTRUCTION,
+	EMU_PER_CYCLE,
+	EMU_PER_BRANCH,
+	EMU_PER_TAKEN_BRANCH,
+	/* These need bursts=on. */
+	EMU_PER_LOAD,
+	EMU_PER_STORE,
+	EMU_PER_MISPREDICT,
+	EMU_PER_L1D_MISS,
+	EMU_PER_L2D_MISS,
+	EMU_PER_L1I_MISS,
+	EMU_PER_FRONTEND_STALL,
+	EMU_PER_BACKEND_STALL,
+	EMU_UNITS
 };
 
 /* Returns UINT64_MAX for an unknown operation or an absent counter. */
@@ -201,6 +222,32 @@ static inline void emu_set_skid(uint64_t n)
 static inline void emu_freeze_counters(bool frozen)
 {
 	emu_call(EMU_OP_FREEZE, frozen, 0);
+}
+
+#define EMU_MAX_RATE 4000
+
+/*
+ * On all CPUs, @config counts @rate for each @unit, to a millionth, plus its
+ * rates for the other units, and no longer what it did.
+ */
+static inline void emu_set_rate(uint64_t config, enum emu_unit unit,
+				double rate)
+{
+	uint64_t millionths = (uint64_t)(rate * 2e6 + 1) / 2;
+
+	emu_call(EMU_OP_SET_RATE, config, (uint64_t)unit << 32 | millionths);
+}
+
+/* Each config that would count nothing gets a rate of its own. */
+static inline void emu_rate_others(void)
+{
+	emu_call(EMU_OP_RATE_OTHERS, 0, 0);
+}
+
+/* Undoes the last two. */
+static inline void emu_clear_rates(void)
+{
+	emu_call(EMU_OP_CLEAR_RATES, 0, 0);
 }
 
 /* The rest is for AMD, and does nothing on Arm. */

@@ -147,6 +147,7 @@ static void reset_emulator(void)
 	must(sched_setaffinity(0, sizeof(allowed), &allowed));
 	emu_set_skid(0);
 	emu_freeze_counters(false);
+	emu_clear_rates();
 	emu_host_restore();
 }
 
