@@ -12,6 +12,7 @@ cpmu-objects += $(addprefix lease/, demand lease lender pool)
 cpmu-objects += hw/$(backend-y)/backend kernel/context
 cpmu-objects += $(addprefix core/, capacity frequency precedence residual sched slice spread)
 cpmu-objects += $(addprefix events/$(backend-y)/, encode events)
+cpmu-objects += $(if $(CONFIG_ARM64),events/arm/kinds)
 
 custom_pmu-y := $(cpmu-objects:%=driver/%.o)
 custom_pmu-$(CPMU_TEST_HOOKS) += driver/pmu/debugfs.o

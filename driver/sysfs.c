@@ -179,10 +179,18 @@ static ssize_t tick_cost_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(tick_cost);
 
+static ssize_t kinds_show(struct device *dev, struct device_attribute *attr,
+			  char *page)
+{
+	return cpmu_backend.show_kinds ? cpmu_backend.show_kinds(page) : 0;
+}
+static DEVICE_ATTR_RO(kinds);
+
 static struct attribute *state[] = {
 	&dev_attr_leases.attr,
 	&dev_attr_holders.attr,
 	&dev_attr_tick_cost.attr,
+	&dev_attr_kinds.attr,
 	NULL,
 };
 

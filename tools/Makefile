@@ -21,7 +21,8 @@ BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DCPMU_VERSION='"$(VERSION)"' \
 	-Wstrict-prototypes -fno-math-errno $(if $(WERROR),-Werror)
 
 LIB_SOURCES := $(wildcard lib/*.c)
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o) $(O)/obj/driver/events/amd/encode.o
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(O)/obj/%.o) \
+	$(O)/obj/driver/events/amd/encode.o $(O)/obj/driver/events/arm/kinds.o
 
 CLI_SOURCES := $(wildcard cpmu/*.c cpmu/doctor/*.c cpmu/report/*.c cpmu/stat/*.c)
 CLI_PACKAGES := json-c smartcols

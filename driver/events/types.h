@@ -8,12 +8,14 @@
 #include <linux/compiler.h>
 #include <linux/errno.h>
 #include <linux/stddef.h>
+#include <linux/string.h>
 #include <linux/types.h>
 #else
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/cdefs.h> /* __always_inline */
 
 typedef uint8_t u8;

@@ -67,6 +67,7 @@ struct cpmu_backend {
 	enum cpmu_branches (*branches)(void);
 	int (*walk_aliases)(cpmu_alias_fn fn, void *data);
 	ssize_t (*show_config)(u64 config, char *page);
+	ssize_t (*show_kinds)(char *page); /* NULL if cores never differ */
 
 	/* Whether @cpu, or with -1 any CPU, has the event: 0 or an error. */
 	int (*check)(u64 config, int cpu);

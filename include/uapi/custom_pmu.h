@@ -21,6 +21,8 @@
  *                       pinned events of ours; the most leases that have given way
  *                       at once since we took the first; and those that a host starves
  *   tick_cost           likewise "CPU NANOSECONDS": what a rotation takes there, or 0
+ *   kinds               on Arm, a line for each kind of core that was online at
+ *                       load, up to eight: "0xMIDR CPULIST"
  *
  * perf_event_open() fails with
  *
@@ -37,6 +39,11 @@
 
 /* config on Arm */
 #define CUSTOM_PMU_ARM_EVENT 0xffffULL
+/*
+ * If not 0, a bit for each line of "kinds" on whose CPUs the event counts. It is
+ * reserved with a common event, and where all cores are of one kind.
+ */
+#define CUSTOM_PMU_ARM_KINDS 0xff0000ULL
 
 /* config on AMD is laid out as the PERF_CTL register. */
 #define CUSTOM_PMU_AMD_EVENT_LOW 0xffULL

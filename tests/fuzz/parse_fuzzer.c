@@ -16,8 +16,11 @@ static void check_events(const struct cpmu_machine *machine,
 		assert(*event->name);
 		assert(i ? event->group - event[-1].group <= 1 : !event->group);
 		/* The library takes the driver's EINVAL to mean a full group. */
-		assert(machine->zen ? !cpmu_amd_check(event->config) :
-				      event->config <= 0xffff);
+		assert(machine->zen ?
+			       !cpmu_amd_check(event->config) :
+			       event->config <= 0xffffff &&
+				       cpmu_arm_kinds_valid(&machine->kinds,
+							    event->config));
 	}
 }
 

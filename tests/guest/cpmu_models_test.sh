@@ -56,6 +56,16 @@ test_hwpmc_names() {
 	check_refused 'its masks are .*LS_DISPATCH_LD' -e 'LS_DISPATCH/mask=nope/'
 }
 
+test_cache_names_say_what_they_count() {
+	! on_arm || skip "these are AMD's events"
+	# The accesses of the L1 data cache, up to Zen 3 and from Zen 4 on
+	with-rates 0x40=2/branch 0x729=2/branch -- cpmu stat --json -o json \
+		-e ex_ret_brn:u,L1-dcache-loads:u,LLC-loads loop branchy 1000000
+	check_json '(.events[0].count | near(3e6; 0.05)) and
+		(.events[1] | (.count | near(6e6; 0.05)) and .note == "counts stores too") and
+		(.events[2] | .status == "not supported" and (.reason | test("lacks") | not))'
+}
+
 test_flops_take_a_pair() {
 	need_family_17h
 	cpmu_stat -M flops:u awk 'BEGIN { for (i = 0; i < 1000; i++) x += 1.5 * i }'

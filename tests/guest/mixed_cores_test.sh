@@ -124,6 +124,25 @@ test_each_cpu_has_its_own_row() {
 	check_json '.events[0] | .count == null and .reason == "CPU '"$LITTLE"' lacks the event"'
 }
 
+test_a_cores_own_event_counts_only_on_its_kind() {
+	check_grep "^0x410fd03. $LITTLE\$" "$PMU/kinds"
+	stat_migrant -a -A -e ext_mem_req,rc0
+	check_json "INDEX(.events[]; \"\(.name) \(.cpu)\") |
+		.[\"ext_mem_req $BIG\"].reason == \"this CPU may lack the event\" and
+		all(.[\"ext_mem_req $LITTLE\", \"rc0 $BIG\"]; .status == \"exact\")"
+	stat_migrant -e ext_mem_req
+	check_json '.events[0] | .count == null and
+		(.reason | startswith("CPU '"$BIG"' may lack the event"))'
+}
+
+test_a_cores_own_event_takes_nothing_from_the_other_kind() {
+	# shellcheck disable=SC2086 # a command
+	with-rates 0xc0=1/instruction -- perf stat -x ';' -o stat --no-scale \
+		-e custom_pmu/arm_ext_mem_req/u,custom_pmu/event=0xc0/u $MIGRANT
+	check_range "its share of the number's count" \
+		$((100 * $(stat_count 1) / $(stat_count 2))) 30 70
+}
+
 test_a_group_that_fits_only_the_big_core() {
 	stat_migrant -e "{$(copies 5 instructions:u)}"
 	check_json 'all(.events[]; .count == null and (.reason | test("lacks the counters")))'

@@ -13,16 +13,17 @@
 
 static const struct model {
 	const char *cpu, *name, *width, *counters;
+	size_t own_names; /* on Arm, besides the common events' */
 } models[] = {
-	{ "cortex-a53", "pmuv3", "32", "6" },
-	{ "neoverse-n1", "pmuv3p1", "32", "6" },
-	{ "max", "pmuv3p5", "64", "6" },
-	{ "EPYC", "zen1", "48", "6" },
-	{ "EPYC,perfctr-core=off", "zen1", "48", "4" },
-	{ "Dhyana", "zen1", "48", "6" },
-	{ "EPYC-Rome", "zen2", "48", "6" },
-	{ "EPYC-Milan", "zen3", "48", "6" },
-	{ "EPYC-Genoa", "zen4", "48", "6" },
+	{ "cortex-a53", "pmuv3", "32", "6", 30 },
+	{ "neoverse-n1", "pmuv3p1", "32", "6", 64 },
+	{ "max", "pmuv3p5", "64", "6", 0 },
+	{ "EPYC", "zen1", "48", "6", 271 },
+	{ "EPYC,perfctr-core=off", "zen1", "48", "4", 271 },
+	{ "Dhyana", "zen1", "48", "6", 271 },
+	{ "EPYC-Rome", "zen2", "48", "6", 199 },
+	{ "EPYC-Milan", "zen3", "48", "6", 223 },
+	{ "EPYC-Genoa", "zen4", "48", "6", 336 },
 };
 
 static const struct model *this_model(void)
@@ -83,23 +84,23 @@ static void check_arm_names(void)
 		check_str(read_text(theirs.gl_pathv[i]), text);
 		named += !!strcmp(name, "arm_sw_incr");
 	}
-	check_eq(files(CUSTOM_PMU_SYSFS "/events/arm_*").gl_pathc, named + 1);
+	check_eq(files(CUSTOM_PMU_SYSFS "/events/arm_*").gl_pathc,
+		 named + 1 + this_model()->own_names);
 }
 
 TEST(vendor_names_are_those_of_the_model)
 {
-	size_t amd_names = files(CUSTOM_PMU_SYSFS "/events/amd_*").gl_pathc;
-
+	check_eq(files(CUSTOM_PMU_SYSFS "/events/amd_*").gl_pathc,
+		 ON_ARM ? 0 : this_model()->own_names);
 	if (!strcmp(this_model()->name, "zen1")) {
-		check_eq(amd_names, 271);
 		FILE_IS("/events/amd_ic_oc_mode_switch",
 			"event=0x28a,umask=0x03");
 	} else if (!strcmp(this_model()->name, "zen2")) {
-		check_eq(amd_names, 199);
 		FILE_IS("/events/amd_fp_retired_ser_ops.sse_bot_ret",
 			"event=0x05,umask=0x08");
-	} else {
-		check_eq(amd_names, 0);
+	} else if (!strcmp(this_model()->name, "zen4")) {
+		FILE_IS("/events/amd_de_no_dispatch_per_slot.backend_stalls",
+			"event=0x1a0,umask=0x1e");
 	}
 	if (ON_ARM)
 		check_arm_names();

@@ -52,7 +52,7 @@ static void generic_names_suit_each_generation(void **state)
 		{ "ref-cycles", ABSENT, ABSENT, 0x100000120 },
 	};
 
-	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_ZEN6; zen++) {
+	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_LATER; zen++) {
 		const struct aliases *aliases = aliases_of(zen);
 		size_t present = 0;
 
@@ -74,29 +74,33 @@ static void generic_names_suit_each_generation(void **state)
 	}
 }
 
-static void only_family_17h_has_vendor_names(void **state)
+static void each_known_generation_has_vendor_names(void **state)
 {
-	assert_int_equal(count_prefixed(aliases_of(CPMU_AMD_ZEN1), "amd_"),
-			 271);
-	assert_int_equal(count_prefixed(aliases_of(CPMU_AMD_ZEN2), "amd_"),
-			 199);
-	for (int zen = CPMU_AMD_ZEN3; zen <= CPMU_AMD_ZEN6; zen++)
-		assert_int_equal(count_prefixed(aliases_of(zen), "amd_"), 0);
+	static const size_t counts[] = { 0, 271, 199, 223, 336, 368, 424, 0 };
+
+	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_LATER; zen++)
+		assert_int_equal(count_prefixed(aliases_of(zen), "amd_"),
+				 counts[zen]);
+	assert_int_equal(cpmu_amd_generation(0x1b, 0), CPMU_AMD_LATER);
 	assert_int_equal(aliases_of(CPMU_AMD_NOT_ZEN)->count, 0);
 }
 
-/* Zen 2 reversed the four mask bits of this event. */
+/* Zen 2 and Zen 5 moved the mask bits of these events. */
 static void the_generation_chooses_the_table(void **state)
 {
 	const char *name = "amd_fp_retired_ser_ops.sse_bot_ret";
 
 	assert_int_equal(alias_config(aliases_of(CPMU_AMD_ZEN1), name), 0x0105);
 	assert_int_equal(alias_config(aliases_of(CPMU_AMD_ZEN2), name), 0x0805);
+
+	name = "amd_ls_mab_alloc.all_allocations";
+	assert_int_equal(alias_config(aliases_of(CPMU_AMD_ZEN4), name), 0x7f41);
+	assert_int_equal(alias_config(aliases_of(CPMU_AMD_ZEN5), name), 0x0f41);
 }
 
 static void every_name_can_be_published_and_opened(void **state)
 {
-	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_ZEN6; zen++) {
+	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_LATER; zen++) {
 		const struct aliases *aliases = aliases_of(zen);
 
 		assert_fit_for_sysfs(aliases);
@@ -112,7 +116,8 @@ static void an_error_ends_the_walk(void **state)
 	for (int calls = 1; calls <= 20; calls++) {
 		int left = calls;
 
-		assert_int_equal(cpmu_amd_walk_names(CPMU_AMD_ZEN1,
+		assert_int_equal(cpmu_amd_walk_names(calls % 2 ? CPMU_AMD_ZEN1 :
+								 CPMU_AMD_ZEN4,
 						     fail_in_time, &left),
 				 -ENOMEM);
 		assert_int_equal(left, 0);
@@ -183,7 +188,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(generic_names_suit_each_generation),
-		cmocka_unit_test(only_family_17h_has_vendor_names),
+		cmocka_unit_test(each_known_generation_has_vendor_names),
 		cmocka_unit_test(the_generation_chooses_the_table),
 		cmocka_unit_test(every_name_can_be_published_and_opened),
 		cmocka_unit_test(an_error_ends_the_walk),

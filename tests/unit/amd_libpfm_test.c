@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: driver/events/amd/encode.c driver/events/amd/events.c -lpfm
-/* Our Zen 1 and Zen 2 tables against libpfm4's, which were made apart. */
+/* Our tables of Zen 1 to 4 against libpfm4's, which were made apart. */
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,20 +38,24 @@ static pfm_event_info_t their_info(int index)
 	return info;
 }
 
+/* In its place in config, or 0 if the attribute is no mask. */
+static u64 their_mask(int index, int attribute)
+{
+	pfm_event_attr_info_t attr = { .size = sizeof(attr) };
+
+	assert_int_equal(pfm_get_event_attr_info(index, attribute, PFM_OS_NONE,
+						 &attr),
+			 0);
+	return attr.type == PFM_ATTR_UMASK ? attr.code << 8 : 0;
+}
+
 static u64 with_all_masks(int index)
 {
 	pfm_event_info_t info = their_info(index);
 	u64 config = CPMU_AMD_CONFIG(info.code, 0);
 
-	for (int i = 0; i < info.nattrs; i++) {
-		pfm_event_attr_info_t attr = { .size = sizeof(attr) };
-
-		assert_int_equal(pfm_get_event_attr_info(index, i, PFM_OS_NONE,
-							 &attr),
-				 0);
-		if (attr.type == PFM_ATTR_UMASK)
-			config |= attr.code << 8;
-	}
+	for (int i = 0; i < info.nattrs; i++)
+		config |= their_mask(index, i);
 	return config;
 }
 
@@ -91,7 +95,8 @@ static u64 translate(const char *our_name)
 	return config;
 }
 
-static bool they_have_number(pfm_pmu_t pmu, u64 config)
+/* The index of their event with this number, or -1. */
+static int their_event(pfm_pmu_t pmu, u64 config)
 {
 	pfm_pmu_info_t info = { .size = sizeof(info) };
 
@@ -99,8 +104,21 @@ static bool they_have_number(pfm_pmu_t pmu, u64 config)
 	for (int i = info.first_event; i >= 0; i = pfm_get_event_next(i))
 		if (CPMU_AMD_CONFIG(their_info(i).code, 0) ==
 		    (config & EVENT_BITS))
-			return true;
-	return false;
+			return i;
+	return -1;
+}
+
+/* perf names many sums of masks. libpfm4 must have this one under no name. */
+static bool only_the_mask_is_absent(pfm_pmu_t pmu, u64 ours, u64 theirs)
+{
+	int index = their_event(pmu, ours);
+
+	if (ours == theirs || theirs != (ours & EVENT_BITS))
+		return false;
+	for (int i = 0; i < their_info(index).nattrs; i++)
+		if ((theirs | their_mask(index, i)) == ours)
+			return false;
+	return true;
 }
 
 static bool is_exception(enum cpmu_amd_generation generation, const char *name)
@@ -129,7 +147,9 @@ static void compare(enum cpmu_amd_generation generation, pfm_pmu_t pmu,
 		u64 ours = aliases.list[i].config, theirs = translate(name);
 		bool excused = is_exception(generation, name);
 
-		if (theirs == ABSENT && !they_have_number(pmu, ours)) {
+		if ((theirs == ABSENT && their_event(pmu, ours) < 0) ||
+		    (!excused && generation >= CPMU_AMD_ZEN3 &&
+		     only_the_mask_is_absent(pmu, ours, theirs))) {
 			absent++;
 		} else if (ours == theirs && !excused) {
 			agreed++;
@@ -160,11 +180,23 @@ static void zen2_agrees_with_libpfm4(void **state)
 	compare(CPMU_AMD_ZEN2, PFM_PMU_AMD64_FAM17H_ZEN2, "amd64_fam17h_zen2");
 }
 
+static void zen3_agrees_with_libpfm4(void **state)
+{
+	compare(CPMU_AMD_ZEN3, PFM_PMU_AMD64_FAM19H_ZEN3, "amd64_fam19h_zen3");
+}
+
+static void zen4_agrees_with_libpfm4(void **state)
+{
+	compare(CPMU_AMD_ZEN4, PFM_PMU_AMD64_FAM19H_ZEN4, "amd64_fam19h_zen4");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(zen1_agrees_with_libpfm4),
 		cmocka_unit_test(zen2_agrees_with_libpfm4),
+		cmocka_unit_test(zen3_agrees_with_libpfm4),
+		cmocka_unit_test(zen4_agrees_with_libpfm4),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

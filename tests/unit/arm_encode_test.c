@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: driver/events/arm/encode.c
+// with: driver/events/arm/encode.c driver/events/arm/kinds.c
 /* Arm's ID registers and PMEVTYPER, against the registers' layouts. */
 #include "aliases.h"
 #include "driver/events/arm/table.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: driver/events/arm/encode.c driver/events/arm/events.c
+// with: driver/events/arm/kinds.c
 /* The names of an Arm machine, whose cores may be of several types. */
 #include "aliases.h"
 #include "driver/events/arm/table.h"
@@ -147,9 +148,96 @@ static void every_common_event_but_chain_has_one_name(void **state)
 	assert_int_equal(aliases.count, 0);
 }
 
+static struct cpmu_arm_core core_with(u32 midr)
+{
+	return (struct cpmu_arm_core){ .version = 6, .midr = midr };
+}
+
+static void probe_midrs(u32 one, u32 other)
+{
+	struct cpmu_arm_core first = core_with(one), second = core_with(other);
+
+	probe(&first, &second);
+}
+
+static void the_midr_chooses_a_cores_own_events(void **state)
+{
+	static const struct {
+		u32 midr;
+		size_t count;
+	} cores[] = {
+		{ 0x410fd034, 30 }, { 0x412fd050, 63 },	 { 0x411fd070, 59 },
+		{ 0x410fd083, 59 }, { 0x414fd0b1, 65 },	 { 0x413fd0c1, 64 },
+		{ 0x410fd493, 82 }, { 0x410fd8e0, 119 }, { 0x411fd401, 74 },
+		{ 0x410fd4f1, 82 }, { 0x410fd841, 178 }, { 0xc00fac30, 153 },
+		{ 0x510fd0c0, 0 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cores); i++) {
+		probe_midrs(cores[i].midr, cores[i].midr);
+		assert_int_equal(aliases.count, cores[i].count);
+		for (size_t j = 0; j < aliases.count; j++)
+			assert_int_equal(cpmu_arm_check(&machine.some,
+							aliases.list[j].config),
+					 0);
+		/* probe() also sees to it that no name comes twice. */
+		for (size_t j = 0; j < i; j++)
+			probe_midrs(cores[i].midr, cores[j].midr);
+	}
+}
+
+/* Event 0xc0 has a meaning on both, and not the same. */
+static void a_name_counts_only_on_its_kinds(void **state)
+{
+	struct cpmu_arm_core first = core_with(0x410fd034);
+	struct cpmu_arm_core second = core_with(0x412fd050);
+	struct cpmu_arm_core late = core_with(0x414fd0b1);
+
+	probe(&first, &second);
+	assert_int_equal(alias_config(&aliases, "arm_exc_irq"), 0x86);
+	assert_int_equal(alias_config(&aliases, "arm_ext_mem_req"), 0x100c0);
+	assert_int_equal(alias_config(&aliases,
+				      "arm_l3d_cache_refill_prefetch"),
+			 0x200c0);
+	assert_int_equal(cpmu_arm_check_on(&machine, NULL, 0x200c0), 0);
+	assert_int_equal(cpmu_arm_check_on(&machine, &second, 0x200c0), 0);
+	assert_int_equal(cpmu_arm_check_on(&machine, &first, 0x200c0),
+			 -EOPNOTSUPP);
+	assert_int_equal(cpmu_arm_check_on(&machine, &late, 0x300c0),
+			 -EOPNOTSUPP);
+	assert_int_equal(cpmu_arm_check_on(&machine, &first, 0xc0), 0);
+	assert_int_equal(cpmu_arm_selector(0x200c0, 0, false),
+			 cpmu_arm_selector(0xc0, 0, false));
+
+	assert_int_equal(cpmu_arm_check_on(&machine, NULL, 0x400c0), -EINVAL);
+	assert_int_equal(cpmu_arm_check_on(&machine, NULL, 0x10011), -EINVAL);
+	probe(&first, &first);
+	assert_int_equal(cpmu_arm_check_on(&machine, NULL, 0x100c0), -EINVAL);
+}
+
+static void a_ninth_kind_gets_no_name_of_the_others(void **state)
+{
+	struct cpmu_arm_core core;
+
+	machine = (struct cpmu_arm_machine){};
+	for (u32 i = 0; i <= CPMU_ARM_MAX_KINDS; i++) {
+		core = core_with(i < CPMU_ARM_MAX_KINDS ? 0x410fd030 + i :
+							  0x410fd050);
+		cpmu_arm_add_core(&machine, &core);
+	}
+	aliases.count = 0;
+	cpmu_arm_walk_names(&machine, collect_alias, &aliases);
+	assert_int_equal(cpmu_arm_check_on(&machine, &core,
+					   alias_config(&aliases,
+							"arm_ext_mem_req")),
+			 -EOPNOTSUPP);
+}
+
 static void an_error_ends_the_walk(void **state)
 {
-	probe(&everything, &everything);
+	struct cpmu_arm_core known = core_with(0x410fd034);
+
+	probe(&everything, &known);
 	for (size_t calls = 1; calls <= aliases.count; calls++) {
 		int left = calls;
 
@@ -174,6 +262,9 @@ int main(void)
 		cmocka_unit_test(only_advertised_events_have_names),
 		cmocka_unit_test(generic_names_are_those_of_perf),
 		cmocka_unit_test(every_common_event_but_chain_has_one_name),
+		cmocka_unit_test(the_midr_chooses_a_cores_own_events),
+		cmocka_unit_test(a_name_counts_only_on_its_kinds),
+		cmocka_unit_test(a_ninth_kind_gets_no_name_of_the_others),
 		cmocka_unit_test(an_error_ends_the_walk),
 	};
 

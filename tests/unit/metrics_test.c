@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: tools/cpmu/metrics.c tools/cpmu/stat/history.c tools/cpmu/util.c
 // with: tools/cpmu/text.c tools/lib/lookup.c tools/lib/catalog.c
-// with: tools/lib/word.c tools/lib/message.c tools/lib/status.c
+// with: tools/lib/word.c tools/lib/message.c tools/lib/status.c driver/events/arm/kinds.c
 // with: tools/cpmu/stat/spread.c tools/cpmu/table.c tools/cpmu/report/phrase.c
 // with: tools/cpmu/report/report.c tools/cpmu/report/csv.c tools/cpmu/report/json.c
 // with: tools/cpmu/report/table.c -ljson-c -lsmartcols

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: tools/lib/parse.c tools/lib/event.c tools/lib/lookup.c tools/lib/word.c
 // with: tools/lib/catalog.c tools/lib/message.c driver/events/amd/encode.c
+// with: driver/events/arm/kinds.c
 /* libcpmu's event strings. */
 #include <ctype.h>
 #include <setjmp.h>
@@ -99,9 +100,9 @@ static void test_known_elsewhere_is_not_supported(void **state)
 {
 	expect_in(parse(A53, "amd_ex_ret_brn/cmask=1/", 1)->absent, "AMD");
 	expect_in(parse(ZEN1, "br_retired", 1)->absent, "Arm");
-	expect_in(parse(ZEN3, "ex_ret_brn", 1)->absent, "generation");
+	expect_in(parse(ZEN4, "ic_fw32", 1)->absent, "generation");
 	expect_in(parse(ZEN2, "FP_SCHED_EMPTY", 1)->absent, "generation");
-	assert_non_null(parse(ZEN3, "dc-access", 1)->absent);
+	assert_non_null(parse(ZEN4, "dc-access", 1)->absent);
 	assert_int_equal(parse(ZEN2, "stalled-cycles-backend", 1)->absent_status,
 			 CPMU_NOT_SUPPORTED);
 }
@@ -163,19 +164,21 @@ static void test_every_listed_name_means_its_row(void **state)
 
 	for (int machine = 0; machine < NR_MACHINES; machine++) {
 		const struct cpmu_entry *entry;
+		uint64_t config;
 
 		for (entry = cpmu_entries; entry->name; entry++) {
 			if (entry->source == CPMU_SOURCE_SOFTWARE ||
 			    !cpmu_entry_native(&machines[machine], entry))
 				continue;
-			expect_config(machine, entry->name, entry->config);
+			config = cpmu_entry_config(&machines[machine], entry);
+			expect_config(machine, entry->name, config);
 			expect_in_upper_case(machine,
 					     cpmu_entry_short_name(entry),
-					     entry->config);
+					     config);
 			checked++;
 		}
 	}
-	assert_in_range(checked, 600, 2000);
+	assert_in_range(checked, 2000, 4000);
 }
 
 static void test_every_hwpmc_name_means_its_row(void **state)
@@ -202,16 +205,38 @@ static void test_every_hwpmc_name_means_its_row(void **state)
 	assert_in_range(masks, 100, 400);
 }
 
-static void test_every_alias_has_its_event(void **state)
+static void test_aliases_say_how_they_differ(void **state)
 {
-	const struct cpmu_other_name *alias;
+	for (int machine = 0; machine < NR_MACHINES; machine++)
+		expect_in(parse(machine, "L1-dcache-loads", 1)->note, "stores");
+	expect_in(parse(ZEN5, "iTLB-loads", 1)->note, "only misses");
+	assert_null(parse(NEOVERSE, "iTLB-loads", 1)->note);
+	assert_null(parse(NEOVERSE, "l1d_cache", 1)->note);
+}
 
-	for (alias = cpmu_aliases; alias->name; alias++) {
-		if (alias->amd)
-			assert_null(parse(ZEN1, alias->name, 1)->absent);
-		if (alias->arm)
-			parse(NEOVERSE, alias->arm, 1);
-	}
+/* 1 + 2 would be 3, the multiplications. */
+static void test_choices_cannot_be_added(void **state)
+{
+	expect_invalid(ZEN4,
+		       "fp_ops_retired_by_type.all/mask=scalar_add+scalar_sub/",
+		       "cannot be added");
+	expect_config(ZEN4,
+		      "fp_ops_retired_by_type.all/mask=scalar_add+vector_sub/",
+		      0x210a);
+	expect_config(ZEN5, "fp_ret_sse_avx_ops.all/mask=mult_flops+div_flops/",
+		      0x603);
+	expect_config(ZEN4, "cache-references/umask=0x18/", 0x1860);
+}
+
+static void test_kinds_of_core(void **state)
+{
+	expect_config(MIXED, "ext_mem_req", 0x100c0);
+	expect_config(MIXED, "custom_pmu/event=0xc0,kinds=0x1/", 0x100c0);
+	expect_config(MIXED, "bus_access_rd", 0x60);
+	expect_invalid(MIXED, "custom_pmu/event=0xc0,kinds=4/", "kinds=");
+	expect_invalid(MIXED, "cycles/kinds=1/", "kinds=");
+	expect_invalid(A53, "ext_mem_req/kinds=1/", "kinds=");
+	expect_invalid(ZEN4, "cycles/kinds=1/", "only Arm's");
 }
 
 static void test_hwpmc_qualifiers_and_aliases(void **state)
@@ -250,6 +275,11 @@ static void test_miscounting_events_warn(void **state)
 	expect_in(parse(ZEN2, "custom_pmu/event=0x80/", 1)->note, "miscount");
 	assert_null(parse(ZEN3, "r80", 1)->note);
 	assert_null(parse(ZEN1, "L1-icache-load-misses", 1)->note);
+	expect_in(parse(ZEN3, "ls_mab_alloc.loads", 1)->note, "unconfirmed");
+	assert_null(parse(ZEN2, "ls_mab_alloc.loads", 1)->note);
+	expect_in(parse(ZEN3, "ls_alloc_mab_count", 1)->note, "by four");
+	expect_in(parse(ZEN6, "fp_ret_sse_avx_ops.packed_half_flops", 1)->note,
+		  "unconfirmed");
 	expect_in(parse(ZEN1, "ls_tw_initlevel", 1)->note, "unconfirmed");
 }
 
@@ -332,7 +362,9 @@ int main(void)
 		cmocka_unit_test(test_as_people_type_it),
 		cmocka_unit_test(test_every_listed_name_means_its_row),
 		cmocka_unit_test(test_every_hwpmc_name_means_its_row),
-		cmocka_unit_test(test_every_alias_has_its_event),
+		cmocka_unit_test(test_aliases_say_how_they_differ),
+		cmocka_unit_test(test_choices_cannot_be_added),
+		cmocka_unit_test(test_kinds_of_core),
 		cmocka_unit_test(test_hwpmc_qualifiers_and_aliases),
 		cmocka_unit_test(test_foreign_mask_lists_the_valid_ones),
 		cmocka_unit_test(test_miscounting_events_warn),

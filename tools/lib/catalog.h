@@ -14,19 +14,22 @@ enum cpmu_source {
 struct cpmu_entry {
 	const char *name; /* as in sysfs */
 	const char *other_name; /* hwpmc's, or perf's for a software event */
-	const char *description;
-	uint64_t config;
+	const char *description; /* NULL if imported: see description.h */
+	uint64_t config; /* see also cpmu_entry_config() */
 	enum cpmu_source source;
 	bool vendor; /* the name starts with the vendor's prefix */
+	uint16_t models; /* of the vendor's models.h; 0 if Arm's PMCEID tells */
 	/* AMD only */
-	uint8_t first, last; /* enum cpmu_amd_generation */
 	uint8_t allowed; /* bits of the unit mask */
 	uint8_t flags; /* enum cpmu_amd_flag */
 };
 
+/* One meaning of another tool's name */
 struct cpmu_other_name {
 	const char *name;
-	const char *amd, *arm; /* names of entries, or NULL */
+	const char *target; /* the name of an entry, or NULL */
+	const char *note;
+	uint16_t generations; /* on AMD, if not all */
 };
 
 /* Each ends with a NULL name. */
@@ -36,6 +39,10 @@ extern const struct cpmu_other_name cpmu_aliases[];
 /* The name without the vendor's prefix. */
 const char *cpmu_entry_short_name(const struct cpmu_entry *entry);
 
+/* Its config on this machine, whose kinds of core may differ. */
+uint64_t cpmu_entry_config(const struct cpmu_machine *machine,
+			   const struct cpmu_entry *entry);
+
 /* Whether the entry is in this machine's own list. */
 bool cpmu_entry_native(const struct cpmu_machine *machine,
 		       const struct cpmu_entry *entry);
@@ -44,7 +51,7 @@ bool cpmu_entry_native(const struct cpmu_machine *machine,
 bool cpmu_entry_usable(const struct cpmu_machine *machine,
 		       const struct cpmu_entry *entry);
 
-/* The usable entry that @alias means here, or NULL. */
+/* The usable entry that this meaning has here, or NULL. */
 const struct cpmu_entry *cpmu_alias_entry(const struct cpmu_machine *machine,
 					  const struct cpmu_other_name *alias);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../include/uapi/custom_pmu.h"
 #include "message.h"
 
 #define DEVICES "/sys/bus/event_source/devices/"
@@ -17,7 +18,7 @@
 /* The event's place among the common ones, or -1. */
 static int place_of(uint64_t config)
 {
-	if (config & ~(uint64_t)(LOW_BITS | HIGH_RANGE))
+	if (!cpmu_arm_is_common(config))
 		return -1;
 	return (int)(config & LOW_BITS) +
 	       (config & HIGH_RANGE ? LOW_BITS + 1 : 0);
@@ -56,6 +57,9 @@ void cpmu_cores_load(struct cpmu_cores *cores,
 	glob_t pmus;
 
 	cores->nr_kinds = 0;
+	cores->by_midr.count = 0;
+	if (machine->kinds.count > 1)
+		cpmu_read_kinds(&cores->by_midr, cores->cpus_by_midr);
 	if (machine->zen || glob(DEVICES "armv[89]_*", 0, NULL, &pmus))
 		return;
 	while (pmus.gl_pathc > 1 && cores->nr_kinds < pmus.gl_pathc &&
@@ -67,12 +71,25 @@ void cpmu_cores_load(struct cpmu_cores *cores,
 	globfree(&pmus);
 }
 
+static cpu_set_t not_chosen(const struct cpmu_cores *cores, uint64_t config)
+{
+	cpu_set_t cpus = {};
+
+	for (unsigned int i = 0; i < cores->by_midr.count; i++) {
+		if (!(config & BIT_ULL(CPMU_ARM_KINDS_SHIFT + i)))
+			CPU_OR(&cpus, &cpus, &cores->cpus_by_midr[i]);
+	}
+	return cpus;
+}
+
 cpu_set_t cpmu_cores_lacking(const struct cpmu_cores *cores, uint64_t config)
 {
 	int place = place_of(config);
 	bool listed = false;
 	cpu_set_t cpus;
 
+	if (config & CUSTOM_PMU_ARM_KINDS)
+		return not_chosen(cores, config);
 	CPU_ZERO(&cpus);
 	for (size_t i = 0; place >= 0 && i < cores->nr_kinds; i++) {
 		if (cores->kinds[i].has[place])
@@ -86,9 +103,14 @@ cpu_set_t cpmu_cores_lacking(const struct cpmu_cores *cores, uint64_t config)
 	return cpus;
 }
 
-void cpmu_describe_lack(const cpu_set_t *cpus, char *text, size_t size)
+void cpmu_describe_lack(const cpu_set_t *cpus, uint64_t config, char *text,
+			size_t size)
 {
 	cpmu_cpus_describe(cpus, text, size);
-	cpmu_append(text, size, " lack%s the event",
-		    CPU_COUNT(cpus) == 1 ? "s" : "");
+	/* No core says which events of its own it has, and tables have gaps. */
+	if (config & CUSTOM_PMU_ARM_KINDS)
+		cpmu_append(text, size, " may lack the event");
+	else
+		cpmu_append(text, size, " lack%s the event",
+			    CPU_COUNT(cpus) == 1 ? "s" : "");
 }

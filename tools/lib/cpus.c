@@ -7,13 +7,12 @@
 #include "machine.h"
 #include "message.h"
 
-cpu_set_t cpmu_cpus_read(const char *path)
+cpu_set_t cpmu_cpus_parse(const char *text)
 {
-	char text[CPMU_SYSFS_SIZE], *at = text;
+	char *at = (char *)text;
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	cpmu_read_file(path, text, sizeof(text));
 	while (isdigit((unsigned char)*at)) {
 		unsigned long cpu = strtoul(at, &at, 10);
 		unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) :
@@ -24,6 +23,14 @@ cpu_set_t cpmu_cpus_read(const char *path)
 		at += *at == ',';
 	}
 	return cpus;
+}
+
+cpu_set_t cpmu_cpus_read(const char *path)
+{
+	char text[CPMU_SYSFS_SIZE];
+
+	cpmu_read_file(path, text, sizeof(text));
+	return cpmu_cpus_parse(text);
 }
 
 cpu_set_t cpmu_cpus_online(void)

@@ -6,6 +6,9 @@
 #include <sched.h>
 #include <stdbool.h>
 
+/* The list at the start of @text. */
+cpu_set_t cpmu_cpus_parse(const char *text);
+
 /* The list in a file. It is empty if there is none. */
 cpu_set_t cpmu_cpus_read(const char *path);
 cpu_set_t cpmu_cpus_online(void);

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../../include/uapi/custom_pmu.h"
 #include "catalog.h"
+#include "description.h"
 #include "message.h"
 #include "refusal.h"
 #include "set.h"
@@ -13,6 +15,7 @@
 struct listed_event {
 	struct cpmu_event_info info;
 	char encoding[32];
+	char description[CPMU_DESCRIPTION_SIZE];
 	char note[192];
 };
 
@@ -24,15 +27,20 @@ struct description {
 	struct listed_event events[];
 };
 
-static void encode(const struct cpmu_entry *entry, char *text, size_t size)
+static void encode(enum cpmu_source source, uint64_t config, char *text,
+		   size_t size)
 {
-	uint64_t umask = (entry->config & CUSTOM_PMU_AMD_UMASK) >> 8;
+	uint64_t umask = (config & CUSTOM_PMU_AMD_UMASK) >> 8;
+	uint64_t kinds = config >> CPMU_ARM_KINDS_SHIFT;
 
-	if (entry->source == CPMU_SOURCE_ARM) {
-		cpmu_append(text, size, "event=0x%" PRIx64, entry->config);
-	} else if (entry->source == CPMU_SOURCE_AMD) {
+	if (source == CPMU_SOURCE_ARM) {
+		cpmu_append(text, size, "event=0x%llx",
+			    config & CUSTOM_PMU_ARM_EVENT);
+		if (kinds)
+			cpmu_append(text, size, ",kinds=0x%" PRIx64, kinds);
+	} else if (source == CPMU_SOURCE_AMD) {
 		cpmu_append(text, size, "event=0x%x",
-			    cpmu_amd_event_number(entry->config));
+			    cpmu_amd_event_number(config));
 		if (umask)
 			cpmu_append(text, size, ",umask=0x%" PRIx64, umask);
 	}
@@ -48,32 +56,9 @@ static void note_lack(struct listed_event *event,
 	if (event->info.note)
 		cpmu_append(event->note, sizeof(event->note), "%s; ",
 			    event->info.note);
-	cpmu_describe_lack(&cpus, event->note, sizeof(event->note));
+	cpmu_describe_lack(&cpus, event->info.config, event->note,
+			   sizeof(event->note));
 	event->info.note = event->note;
-}
-
-static void add(struct description *description, const char *name,
-		const char *kind, const struct cpmu_entry *entry)
-{
-	size_t index = description->info.nr_events++;
-	struct listed_event *event = &description->events[index];
-
-	event->info = (struct cpmu_event_info){
-		.name = name,
-		.kind = kind,
-		.config = entry->config,
-		.encoding = event->encoding,
-		.description = entry->description,
-		.hwpmc_name = entry->vendor && name == entry->name ?
-				      entry->other_name :
-				      NULL,
-		.note = cpmu_event_note(&description->machine, entry,
-					entry->config),
-	};
-	encode(entry, event->encoding, sizeof(event->encoding));
-	if (entry->source == CPMU_SOURCE_ARM)
-		note_lack(event, &description->cores);
-	description->pointers[index] = &event->info;
 }
 
 static const char *kind_of(const struct cpmu_entry *entry)
@@ -83,20 +68,51 @@ static const char *kind_of(const struct cpmu_entry *entry)
 	return entry->vendor ? "vendor" : "generic";
 }
 
+/* Under its own name if @alias is NULL. */
+static void add(struct description *description, const struct cpmu_entry *entry,
+		const struct cpmu_other_name *alias)
+{
+	uint64_t config = cpmu_entry_config(&description->machine, entry);
+	size_t index = description->info.nr_events++;
+	struct listed_event *event = &description->events[index];
+
+	event->info = (struct cpmu_event_info){
+		.name = alias ? alias->name : entry->name,
+		.kind = alias ? "alias" : kind_of(entry),
+		.config = config,
+		.encoding = event->encoding,
+		.description = event->description,
+		.hwpmc_name = entry->vendor && !alias ? entry->other_name :
+							NULL,
+		.note = cpmu_event_note(&description->machine, entry, config),
+	};
+	if (alias && !event->info.note)
+		event->info.note = alias->note;
+	cpmu_entry_describe(entry, event->description,
+			    sizeof(event->description));
+	encode(entry->source, config, event->encoding, sizeof(event->encoding));
+	if (entry->source == CPMU_SOURCE_ARM)
+		note_lack(event, &description->cores);
+	description->pointers[index] = &event->info;
+}
+
 static void add_events(struct description *description)
 {
 	const struct cpmu_machine *machine = &description->machine;
 	const struct cpmu_other_name *alias;
 	const struct cpmu_entry *entry;
+	const char *added = "";
 
 	for (entry = cpmu_entries; entry->name; entry++) {
 		if (cpmu_entry_native(machine, entry))
-			add(description, entry->name, kind_of(entry), entry);
+			add(description, entry, NULL);
 	}
 	for (alias = cpmu_aliases; alias->name; alias++) {
 		entry = cpmu_alias_entry(machine, alias);
-		if (entry)
-			add(description, alias->name, "alias", entry);
+		if (!entry || !strcmp(alias->name, added))
+			continue;
+		add(description, entry, alias);
+		added = alias->name;
 	}
 }
 

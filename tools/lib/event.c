@@ -15,6 +15,7 @@
 enum field {
 	FIELD_CONFIG,
 	FIELD_EVENT,
+	FIELD_KINDS,
 	FIELD_UMASK,
 	FIELD_CMASK,
 	FIELD_EDGE,
@@ -31,11 +32,12 @@ static const struct field_info {
 	bool flag; /* it needs no value */
 } fields[NR_FIELDS] = {
 	[FIELD_CONFIG] = { "config", .amd = UINT64_MAX,
-			   .arm = CUSTOM_PMU_ARM_EVENT },
+			   .arm = CUSTOM_PMU_ARM_EVENT | CUSTOM_PMU_ARM_KINDS },
 	[FIELD_EVENT] = { "event",
 			  .amd = CUSTOM_PMU_AMD_EVENT_LOW |
 				 CUSTOM_PMU_AMD_EVENT_HIGH,
 			  .arm = CUSTOM_PMU_ARM_EVENT },
+	[FIELD_KINDS] = { "kinds", .arm = CUSTOM_PMU_ARM_KINDS },
 	[FIELD_UMASK] = { "umask", "mask", .amd = CUSTOM_PMU_AMD_UMASK },
 	[FIELD_CMASK] = { "cmask", "count", .amd = CUSTOM_PMU_AMD_CMASK },
 	[FIELD_EDGE] = { "edge", .amd = CUSTOM_PMU_AMD_EDGE, .flag = true },
@@ -84,7 +86,7 @@ static int sort_term(struct resolver *resolver, const struct cpmu_term *term)
 			CPMU_SHOW(term->key),
 			resolver->machine->zen ?
 				", umask= or mask=, cmask= or count=, edge and inv" :
-				"");
+				", and kinds=");
 	if (resolver->given[field])
 		return fail_in(resolver, "'%s' is given twice",
 			       fields[field].name);
@@ -129,7 +131,10 @@ static int resolve_name(struct resolver *resolver)
 				"a term goes between slashes, as in NAME/edge,usr/");
 		if (ret)
 			return ret;
-		event->config = resolver->entry ? resolver->entry->config : 0;
+		event->config = resolver->entry ?
+					cpmu_entry_config(resolver->machine,
+							  resolver->entry) :
+					0;
 		event->software = resolver->entry &&
 				  resolver->entry->source ==
 					  CPMU_SOURCE_SOFTWARE;
@@ -158,7 +163,8 @@ static int set_field(struct resolver *resolver, enum field field)
 	bool valid = true;
 
 	if (!bits || resolver->event->software)
-		return fail_in(resolver, "only AMD's events take '%.*s'",
+		return fail_in(resolver, "only %s's events take '%.*s'",
+			       fields[field].amd ? "AMD" : "Arm",
 			       CPMU_SHOW(term->key));
 
 	/* A raw event's umask= is the way to bits that no table knows. */
@@ -192,8 +198,11 @@ static int check_config(struct resolver *resolver)
 			return fail_in(
 				resolver,
 				"reserved bits are set, or it is Merge (0xfff), which counts nothing by itself");
-	} else if (config & ~CUSTOM_PMU_ARM_EVENT) {
-		return fail_in(resolver, "Arm's event numbers end at 0xffff");
+	} else if (config & ~(CUSTOM_PMU_ARM_EVENT | CUSTOM_PMU_ARM_KINDS) ||
+		   !cpmu_arm_kinds_valid(&resolver->machine->kinds, config)) {
+		return fail_in(
+			resolver,
+			"Arm's event numbers end at 0xffff, and kinds= is for a core's own events where cores differ");
 	} else if (config == CPMU_ARM_CHAIN) {
 		return fail_in(resolver,
 			       "CHAIN (0x1e) counts nothing by itself");
@@ -243,6 +252,8 @@ int cpmu_event_resolve(const struct cpmu_machine *machine,
 	if (ret)
 		return ret;
 	event->note = cpmu_event_note(machine, resolver.entry, event->config);
+	if (!event->note && resolver.entry && !resolver.given[FIELD_UMASK])
+		event->note = cpmu_lookup_note(machine, resolver.name);
 	return event->software ? 0 : check_config(&resolver);
 }
 
@@ -289,4 +300,14 @@ bool cpmu_event_takes_pair(const struct cpmu_machine *machine,
 {
 	return machine->zen && !event->software && !event->absent &&
 	       cpmu_amd_kind(event->config) == CPMU_KIND_PAIR;
+}
+
+const char *cpmu_event_why_refused(const struct cpmu_machine *machine,
+				   const struct cpmu_event *event)
+{
+	if (cpmu_event_takes_pair(machine, event))
+		return "it needs a pair of counters, and the four legacy ones make none";
+	if (!machine->zen && event->config & CUSTOM_PMU_ARM_KINDS)
+		return "this CPU may lack the event";
+	return cpmu_why_unadvertised(machine);
 }

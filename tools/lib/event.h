@@ -63,6 +63,10 @@ bool cpmu_event_is_clock(const struct cpmu_event *event);
 bool cpmu_event_takes_pair(const struct cpmu_machine *machine,
 			   const struct cpmu_event *event);
 
+/* The reason for CPMU_NOT_SUPPORTED, when the driver has refused the event. */
+const char *cpmu_event_why_refused(const struct cpmu_machine *machine,
+				   const struct cpmu_event *event);
+
 /* Whether it never happens in user mode. */
 bool cpmu_event_needs_kernel(const struct cpmu_event *event);
 

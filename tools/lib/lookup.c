@@ -10,6 +10,22 @@
 #define MAX_SUGGESTIONS 3
 #define UMASK_SHIFT 8
 
+#define NO_EQUIVALENT "no event of this CPU is known to count that"
+#define NO_TABLE "no table has this CPU's own events: give the event's number"
+
+/* Bits of a unit mask that hold a number, and so cannot be added up */
+static const struct mask_field {
+	enum cpmu_amd_generation since;
+	uint16_t first_event, last_event;
+	uint8_t bits;
+} mask_fields[] = { { CPMU_AMD_ZEN5, 0x003, 0x003, 0xe0 },
+		    { CPMU_AMD_ZEN4, 0x00a, 0x00d, 0x0f },
+		    { CPMU_AMD_ZEN4, 0x00a, 0x00d, 0xf0 },
+		    { CPMU_AMD_ZEN6, 0x00f, 0x00f, 0x0f },
+		    { CPMU_AMD_ZEN6, 0x00f, 0x00f, 0xf0 },
+		    { CPMU_AMD_ZEN4, 0x1a0, 0x1a0, 0xff },
+		    {} };
+
 /* The nearest names so far, the best first. */
 struct suggestions {
 	struct cpmu_word typed;
@@ -89,16 +105,61 @@ static int fail_unknown(const struct cpmu_machine *machine,
 	return CPMU_ERROR_UNKNOWN_EVENT;
 }
 
+const char *cpmu_why_unadvertised(const struct cpmu_machine *machine)
+{
+	return machine->is_virtual && !machine->zen ?
+		       "the hypervisor does not advertise the event" :
+		       CPMU_LACKING;
+}
+
+static bool is_this_vendors(const struct cpmu_machine *machine,
+			    const struct cpmu_entry *entry)
+{
+	return entry->source ==
+	       (machine->zen ? CPMU_SOURCE_AMD : CPMU_SOURCE_ARM);
+}
+
+static bool has_masks_of(const struct cpmu_machine *machine, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const struct cpmu_entry *row = cpmu_entries; row->name; row++) {
+		if (!strncmp(row->name, name, length) &&
+		    row->name[length] == '.' && cpmu_entry_usable(machine, row))
+			return true;
+	}
+	return false;
+}
+
+static bool knows_every_core(const struct cpmu_machine *machine)
+{
+	for (unsigned int i = 0; i < machine->kinds.count; i++) {
+		if (!cpmu_arm_model(machine->kinds.midr[i]))
+			return false;
+	}
+	return machine->kinds.count;
+}
+
+/* Only PMCEID can say that a CPU lacks an event. A table may just not list it. */
 static const char *why_lacking(const struct cpmu_machine *machine,
 			       const struct cpmu_entry *entry)
 {
-	if (!entry->vendor)
-		return CPMU_LACKING;
-	if (entry->source == CPMU_SOURCE_ARM)
+	if (!entry->vendor &&
+	    (machine->zen || !is_this_vendors(machine, entry)))
+		return NO_EQUIVALENT;
+	if (!is_this_vendors(machine, entry))
 		return machine->zen ? "an Arm event, and this is an AMD CPU" :
-				      CPMU_LACKING;
+				      "an AMD event, and this is an Arm CPU";
+	if (!machine->zen && !entry->models)
+		return cpmu_why_unadvertised(machine);
 	if (!machine->zen)
-		return "an AMD event, and this is an Arm CPU";
+		return knows_every_core(machine) ?
+			       "the name belongs to another Arm core" :
+			       NO_TABLE;
+	if (machine->zen == CPMU_AMD_LATER)
+		return NO_TABLE;
+	if (has_masks_of(machine, entry->name))
+		return "on this CPU the name needs a mask, as in EVENT.MASK: see 'cpmu list'";
 	return "the name belongs to another generation of Zen";
 }
 
@@ -110,37 +171,65 @@ static const char *mask_name(const struct cpmu_entry *entry)
 	return dot ? dot + 1 : NULL;
 }
 
-int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
-		const struct cpmu_entry **entry, const char **lacking,
-		struct cpmu_error *error)
+/* Sets @entry, or @lacking, or for a name that no CPU has neither. */
+static void find_entry(const struct cpmu_machine *machine,
+		       struct cpmu_word name, const struct cpmu_entry **entry,
+		       const char **lacking)
 {
-	const struct cpmu_other_name *alias;
-	const struct cpmu_entry *row;
-
-	*entry = NULL;
-	*lacking = NULL;
-	for (alias = cpmu_aliases; alias->name; alias++) {
-		if (!cpmu_word_is(name, alias->name))
-			continue;
-		*entry = cpmu_alias_entry(machine, alias);
-		*lacking = *entry ? NULL : CPMU_LACKING;
-		return 0;
-	}
+	const struct cpmu_entry *row, *nearest = NULL;
 
 	for (row = cpmu_entries; row->name; row++) {
 		if (!cpmu_word_is(name, row->name) &&
 		    !cpmu_word_is(name, cpmu_entry_short_name(row)) &&
 		    !cpmu_word_is(name, row->other_name))
 			continue;
-		if (!cpmu_entry_usable(machine, row)) {
-			*lacking = why_lacking(machine, row);
-			continue;
+		if (cpmu_entry_usable(machine, row)) {
+			*entry = row;
+			return;
 		}
-		*entry = row;
-		*lacking = NULL;
-		return 0;
+		if (!nearest || is_this_vendors(machine, row))
+			nearest = row;
 	}
-	return *lacking ? 0 : fail_unknown(machine, name, error);
+	if (nearest)
+		*lacking = why_lacking(machine, nearest);
+}
+
+/* The meaning that @name has here, else its last, or NULL if it is no alias. */
+static const struct cpmu_other_name *
+find_alias(const struct cpmu_machine *machine, struct cpmu_word name,
+	   const struct cpmu_entry **entry)
+{
+	const struct cpmu_other_name *alias, *found = NULL;
+
+	*entry = NULL;
+	for (alias = cpmu_aliases; alias->name && !*entry; alias++) {
+		if (!cpmu_word_is(name, alias->name))
+			continue;
+		found = alias;
+		*entry = cpmu_alias_entry(machine, alias);
+	}
+	return found;
+}
+
+int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
+		const struct cpmu_entry **entry, const char **lacking,
+		struct cpmu_error *error)
+{
+	*lacking = NULL;
+	if (!find_alias(machine, name, entry))
+		find_entry(machine, name, entry, lacking);
+	else if (!*entry)
+		*lacking = NO_EQUIVALENT;
+	return *entry || *lacking ? 0 : fail_unknown(machine, name, error);
+}
+
+const char *cpmu_lookup_note(const struct cpmu_machine *machine,
+			     struct cpmu_word name)
+{
+	const struct cpmu_entry *entry;
+	const struct cpmu_other_name *alias = find_alias(machine, name, &entry);
+
+	return entry ? alias->note : NULL;
 }
 
 static bool describes(const struct cpmu_machine *machine,
@@ -200,6 +289,20 @@ static int fail_mask(const struct cpmu_machine *machine, unsigned int event,
 	return CPMU_ERROR_INVALID;
 }
 
+static bool clash(const struct cpmu_machine *machine, unsigned int event,
+		  int one, int other)
+{
+	for (const struct mask_field *field = mask_fields; field->bits;
+	     field++) {
+		if (machine->zen >= field->since &&
+		    event >= field->first_event && event <= field->last_event &&
+		    one & field->bits && other & field->bits &&
+		    (one ^ other) & field->bits)
+			return true;
+	}
+	return false;
+}
+
 int cpmu_lookup_masks(const struct cpmu_machine *machine, uint64_t config,
 		      struct cpmu_word masks, struct cpmu_error *error)
 {
@@ -212,6 +315,11 @@ int cpmu_lookup_masks(const struct cpmu_machine *machine, uint64_t config,
 
 		if (bits < 0)
 			return fail_mask(machine, event, mask, error);
+		if (clash(machine, event, umask, bits))
+			return cpmu_fail(
+				error, CPMU_ERROR_INVALID,
+				"on event 0x%03x the mask '%.*s' is a choice, and cannot be added to those before it: count them as two events",
+				event, CPMU_SHOW(mask));
 		umask |= bits;
 	} while (masks.length);
 	return umask;

@@ -14,6 +14,13 @@ int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
 		const struct cpmu_entry **entry, const char **lacking,
 		struct cpmu_error *error);
 
+/* How the event that an alias means here differs from its @name, or NULL. */
+const char *cpmu_lookup_note(const struct cpmu_machine *machine,
+			     struct cpmu_word name);
+
+/* Why a common event of Arm's is missing from PMCEID. */
+const char *cpmu_why_unadvertised(const struct cpmu_machine *machine);
+
 /*
  * The unit mask that @masks, such as "A+B" or "0x3", selects on the AMD event
  * of @config. Fails with the valid ones if one does not belong to the event.

@@ -40,6 +40,23 @@ long cpmu_read_number(const char *path, long otherwise)
 	return end == line ? otherwise : number;
 }
 
+void cpmu_read_kinds(struct cpmu_arm_kinds *kinds, cpu_set_t *cpus)
+{
+	char text[CPMU_SYSFS_SIZE], *rest = text;
+
+	cpmu_read_file(CUSTOM_PMU_SYSFS "/kinds", text, sizeof(text));
+	for (kinds->count = 0;
+	     rest && *rest && kinds->count < CPMU_ARM_MAX_KINDS;
+	     kinds->count++) {
+		char *line = strsep(&rest, "\n");
+
+		kinds->midr[kinds->count] = strtoul(line, &line, 16);
+		if (cpus)
+			cpus[kinds->count] =
+				cpmu_cpus_parse(line + strspn(line, " "));
+	}
+}
+
 static bool sysfs_lists(const char *name)
 {
 	char path[sizeof(CUSTOM_PMU_SYSFS "/events/") + NAME_MAX];
@@ -98,6 +115,11 @@ int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error)
 		if (!strcmp(machine->model, cpmu_amd_generation_name(zen)))
 			machine->zen = zen;
 	}
+	/* A later family is "zen6" too, but gets no vendor names. */
+	if (machine->zen == CPMU_AMD_ZEN6 && !sysfs_lists("amd_ex_ret_instr"))
+		machine->zen = CPMU_AMD_LATER;
+	if (!machine->zen)
+		cpmu_read_kinds(&machine->kinds, NULL);
 
 	read_line(CAPS "branches", branches, sizeof(branches));
 	if (!strcmp(branches, "all"))

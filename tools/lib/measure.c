@@ -155,7 +155,7 @@ static int measure_request(struct cpmu_set *set,
 		if (!request->events[i].absent &&
 		    group.slots[i] == CPMU_NO_SLOT)
 			cpmu_value_withhold(&values[i], CPMU_NOT_SUPPORTED,
-					    CPMU_LACKING);
+					    cpmu_event_why_refused(&set->machine, &request->events[i]));
 	}
 	if (!ret && request->count && group.nr_fds)
 		ret = run_pass(&group, request->count, *trial, values, error);

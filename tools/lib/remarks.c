@@ -56,23 +56,23 @@ const char *cpmu_remark_holders(struct cpmu_remarks *remarks,
 }
 
 const char *cpmu_remark_lack(struct cpmu_remarks *remarks,
-			     const cpu_set_t *cpus)
+			     const cpu_set_t *cpus, uint64_t config)
 {
 	char text[TEXT_SIZE] = "";
 
-	cpmu_describe_lack(cpus, text, sizeof(text));
+	cpmu_describe_lack(cpus, config, text, sizeof(text));
 	return keep(remarks, text, "some of the CPUs lack the event");
 }
 
 const char *cpmu_remark_visit(struct cpmu_remarks *remarks,
 			      const cpu_set_t *seen, const cpu_set_t *lacking,
-			      const struct cpmu_unfit *unfit)
+			      uint64_t config, const struct cpmu_unfit *unfit)
 {
 	const struct {
 		const cpu_set_t *cpus;
 		const char *what;
 	} causes[] = {
-		{ lacking, "the event" },
+		{ lacking, NULL },
 		{ &unfit->lacking, "another event of its group" },
 		{ &unfit->small, "the counters for its group" },
 	};
@@ -81,12 +81,17 @@ const char *cpmu_remark_visit(struct cpmu_remarks *remarks,
 	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++) {
 		if (!cpmu_cpus_meet(seen, causes[i].cpus))
 			continue;
-		cpmu_cpus_describe(causes[i].cpus, text, sizeof(text));
+		if (causes[i].what) {
+			cpmu_cpus_describe(causes[i].cpus, text, sizeof(text));
+			cpmu_append(text, sizeof(text), " lack%s %s",
+				    CPU_COUNT(causes[i].cpus) == 1 ? "s" : "",
+				    causes[i].what);
+		} else {
+			cpmu_describe_lack(lacking, config, text, sizeof(text));
+		}
 		cpmu_append(
 			text, sizeof(text),
-			" lack%s %s, and the target ran there: taskset can keep it away",
-			CPU_COUNT(causes[i].cpus) == 1 ? "s" : "",
-			causes[i].what);
+			", and the target ran there: taskset can keep it away");
 		return keep(remarks, text,
 			    "the target ran on a CPU that cannot count it");
 	}

@@ -25,7 +25,7 @@ const char *cpmu_remark_holders(struct cpmu_remarks *remarks,
 
 /* That @cpus lack the event. */
 const char *cpmu_remark_lack(struct cpmu_remarks *remarks,
-			     const cpu_set_t *cpus);
+			     const cpu_set_t *cpus, uint64_t config);
 
 /*
  * That the target ran on some of the @unfit CPUs, or NULL if none was @seen. The
@@ -33,7 +33,7 @@ const char *cpmu_remark_lack(struct cpmu_remarks *remarks,
  */
 const char *cpmu_remark_visit(struct cpmu_remarks *remarks,
 			      const cpu_set_t *seen, const cpu_set_t *lacking,
-			      const struct cpmu_unfit *unfit);
+			      uint64_t config, const struct cpmu_unfit *unfit);
 
 /* The note for @value, which is the @event's own unless it is a doubtful zero. */
 const char *cpmu_remark_zero(struct cpmu_remarks *remarks,

@@ -182,7 +182,8 @@ static int watch_visits(struct cpmu_set *set, struct cpmu_target *target,
 	struct cpmu_request request = request_for(set, target, 0);
 	cpu_set_t cpus = {};
 
-	if (!set->cores.nr_kinds || target->cpu >= 0)
+	if ((!set->cores.nr_kinds && !set->cores.by_midr.count) ||
+	    target->cpu >= 0)
 		return 0;
 	for (size_t i = 0; i < set->nr_spans; i++) {
 		struct cpmu_span *span = &set->spans[i];
@@ -241,7 +242,10 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 		if (set->list.events[i].absent ||
 		    cpmu_set_has(set, set->nr_targets - 1, i))
 			continue;
-		cpmu_value_withhold(value, CPMU_NOT_SUPPORTED, CPMU_LACKING);
+		cpmu_value_withhold(
+			value, CPMU_NOT_SUPPORTED,
+			cpmu_event_why_refused(&set->machine,
+					       &set->list.events[i]));
 		set->totals[i] = *value;
 	}
 	return (int)set->nr_targets - 1;

@@ -167,13 +167,15 @@ struct fate {
 static void withhold_for_lack(struct cpmu_set *set, size_t event,
 			      const struct fate *fate, struct cpmu_value *value)
 {
-	cpu_set_t cpus = cpmu_event_lacking(&set->cores,
-					    &set->list.events[event]);
+	const struct cpmu_event *lacked = &set->list.events[event];
+	cpu_set_t cpus = cpmu_event_lacking(&set->cores, lacked);
 
 	cpmu_value_withhold(value, CPMU_NOT_SUPPORTED,
 			    fate->lacking < fate->targets ?
-				    cpmu_remark_lack(&set->remarks, &cpus) :
-				    CPMU_LACKING);
+				    cpmu_remark_lack(&set->remarks, &cpus,
+						     lacked->config) :
+				    cpmu_event_why_refused(&set->machine,
+							   lacked));
 }
 
 /* Why the count misses time that scaling cannot fill in, or NULL. */
@@ -186,6 +188,7 @@ static const char *unfit_visit(struct cpmu_set *set, size_t event,
 		return NULL;
 	lacking = cpmu_event_lacking(&set->cores, &set->list.events[event]);
 	return cpmu_remark_visit(&set->remarks, &fate->seen, &lacking,
+				 set->list.events[event].config,
 				 &set->spans[cpmu_set_span(set, event)].unfit);
 }
 

@@ -35,16 +35,17 @@ enum cpmu_amd_generation cpmu_amd_generation(unsigned int family,
 			return CPMU_AMD_ZEN5;
 		return CPMU_AMD_ZEN6;
 	default:
-		return family < 0x17 ? CPMU_AMD_NOT_ZEN : CPMU_AMD_ZEN6;
+		return family < 0x17 ? CPMU_AMD_NOT_ZEN : CPMU_AMD_LATER;
 	}
 }
 
 const char *cpmu_amd_generation_name(enum cpmu_amd_generation generation)
 {
 	static const char *const names[] = {
-		[CPMU_AMD_ZEN1] = "zen1", [CPMU_AMD_ZEN2] = "zen2",
-		[CPMU_AMD_ZEN3] = "zen3", [CPMU_AMD_ZEN4] = "zen4",
-		[CPMU_AMD_ZEN5] = "zen5", [CPMU_AMD_ZEN6] = "zen6",
+		[CPMU_AMD_ZEN1] = "zen1",  [CPMU_AMD_ZEN2] = "zen2",
+		[CPMU_AMD_ZEN3] = "zen3",  [CPMU_AMD_ZEN4] = "zen4",
+		[CPMU_AMD_ZEN5] = "zen5",  [CPMU_AMD_ZEN6] = "zen6",
+		[CPMU_AMD_LATER] = "zen6",
 	};
 
 	return names[generation];

@@ -27,7 +27,8 @@ enum cpmu_amd_generation {
 	CPMU_AMD_ZEN3,
 	CPMU_AMD_ZEN4,
 	CPMU_AMD_ZEN5,
-	CPMU_AMD_ZEN6, /* and any later family */
+	CPMU_AMD_ZEN6,
+	CPMU_AMD_LATER, /* a family that no table knows; it goes by "zen6" */
 };
 
 /* For a CPU made by AMD or by Hygon. */

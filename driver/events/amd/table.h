@@ -15,6 +15,12 @@
  *            else an event's. EX_TAGGED_IBSOPS is both. hwpmc knows only
  *            Zen 1, so the column is NULL throughout zen2.def.
  *
+ * imported.def, perf's names from Zen 3 on, with a row for each code of a name:
+ *
+ *   AMD_IMPORTED(name, event, umask, models)
+ *
+ *   models   the generations of models.h in which the name has this code
+ *
  * generic.def, where a name has at most one row for each generation:
  *
  *   AMD_GENERIC(name, first, last, event, umask, description)

@@ -14,7 +14,7 @@
 
 #define LAST_V3_EVENT 0x3ff
 
-/* PMCEID covers the numbers that have no bit set but these. */
+/* The parts of a common event's number */
 #define PMCEID_BIT 0x001f
 #define PMCEID_REGISTER 0x0020
 #define PMCEID_HIGH_HALF 0x4000
@@ -33,11 +33,15 @@ void cpmu_arm_add_core(struct cpmu_arm_machine *machine,
 		       const struct cpmu_arm_core *core)
 {
 	struct cpmu_arm_core *some = &machine->some, *every = &machine->every;
+	struct cpmu_arm_kinds *kinds = &machine->kinds;
 	int i;
 
 	/* A core without PMUv3 counts nothing for us, and has no say. */
 	if (!has_pmuv3(core))
 		return;
+	if (kinds->count < CPMU_ARM_MAX_KINDS &&
+	    !cpmu_arm_kind_bit(kinds, core->midr))
+		kinds->midr[kinds->count++] = core->midr;
 	if (!has_pmuv3(some)) {
 		*some = *core;
 		*every = *core;
@@ -86,7 +90,7 @@ static bool pmceid_denies(const struct cpmu_arm_core *core, u64 event)
 {
 	unsigned int bit = event & PMCEID_BIT;
 
-	if (event & ~(u64)(PMCEID_BIT | PMCEID_REGISTER | PMCEID_HIGH_HALF))
+	if (!cpmu_arm_is_common(event))
 		return false;
 	if (event & PMCEID_HIGH_HALF)
 		bit += 32;
@@ -103,6 +107,21 @@ int cpmu_arm_check(const struct cpmu_arm_core *core, u64 config)
 	if (core->version < PMU_V3P1 && config > LAST_V3_EVENT)
 		return -EOPNOTSUPP;
 	return pmceid_denies(core, config) ? -EOPNOTSUPP : 0;
+}
+
+int cpmu_arm_check_on(const struct cpmu_arm_machine *machine,
+		      const struct cpmu_arm_core *core, u64 config)
+{
+	u64 chosen = config & CUSTOM_PMU_ARM_KINDS;
+	int err;
+
+	if (!cpmu_arm_kinds_valid(&machine->kinds, config))
+		return -EINVAL;
+	err = cpmu_arm_check(core ? core : &machine->some, config & ~chosen);
+	if (!err && core && chosen &&
+	    !(chosen & cpmu_arm_kind_bit(&machine->kinds, core->midr)))
+		return -EOPNOTSUPP;
+	return err;
 }
 
 /*

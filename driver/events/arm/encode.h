@@ -4,6 +4,7 @@
 #define CPMU_ARM_ENCODE_H
 
 #include "../encoding.h"
+#include "kinds.h"
 
 #define CPMU_ARM_SW_INCR 0x00
 #define CPMU_ARM_INST_RETIRED 0x08
@@ -13,12 +14,14 @@
 struct cpmu_arm_core {
 	unsigned int version; /* ID_AA64DFR0_EL1.PMUVer */
 	u64 pmceid[2];
+	u32 midr;
 };
 
 /* A machine's cores may differ. It starts zeroed. */
 struct cpmu_arm_machine {
 	struct cpmu_arm_core some; /* newest version, events of any core */
 	struct cpmu_arm_core every; /* oldest version, events of all cores */
+	struct cpmu_arm_kinds kinds;
 };
 
 void cpmu_arm_add_core(struct cpmu_arm_machine *machine,
@@ -35,6 +38,10 @@ unsigned int cpmu_arm_width(const struct cpmu_arm_core *core);
  * that is too wide for the core or that PMCEID could advertise and does not.
  */
 int cpmu_arm_check(const struct cpmu_arm_core *core, u64 config);
+
+/* Likewise, for a config that may choose kinds. A NULL @core is any of them. */
+int cpmu_arm_check_on(const struct cpmu_arm_machine *machine,
+		      const struct cpmu_arm_core *core, u64 config);
 
 /* PMEVTYPER. @vhe says that the kernel runs at EL2. */
 u64 cpmu_arm_selector(u64 config, unsigned int exclude, bool vhe);

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Arm PMUv3: the names that a machine gets in sysfs. */
+#include "models.h"
 #include "table.h"
+
+struct imported_name {
+	const char *name;
+	u16 event, models;
+};
 
 #define ARM_GENERIC(name, event, description) { name, event },
 #define ARM_EVENT(name, event, description) { CPMU_ARM_PREFIX name, event },
+#define ARM_IMPORTED(name, event, models) \
+	{ CPMU_ARM_PREFIX name, event, models },
 
 static const struct cpmu_alias generic_names[] = {
 #include "generic.def"
@@ -12,6 +20,11 @@ static const struct cpmu_alias generic_names[] = {
 
 static const struct cpmu_alias vendor_names[] = {
 #include "common.def"
+	{}
+};
+
+static const struct imported_name imported_names[] = {
+#include "imported.def"
 	{}
 };
 
@@ -46,6 +59,26 @@ static bool generic_applies(const struct cpmu_arm_machine *machine, u64 event)
 	}
 }
 
+/* Where two kinds of core have one name for two numbers, the lower keeps it. */
+static int walk_imported(const struct cpmu_arm_machine *machine,
+			 cpmu_alias_fn fn, void *data)
+{
+	const struct imported_name *row;
+	struct cpmu_alias alias = { "" };
+	int ret = 0;
+
+	for (row = imported_names; row->name && !ret; row++) {
+		u64 config = cpmu_arm_config_on(&machine->kinds, row->models,
+						row->event);
+
+		if (!config || !strcmp(row->name, alias.name))
+			continue;
+		alias = (struct cpmu_alias){ row->name, config };
+		ret = fn(&alias, data);
+	}
+	return ret;
+}
+
 int cpmu_arm_walk_names(const struct cpmu_arm_machine *machine,
 			cpmu_alias_fn fn, void *data)
 {
@@ -60,5 +93,5 @@ int cpmu_arm_walk_names(const struct cpmu_arm_machine *machine,
 		if (!cpmu_arm_check(&machine->some, alias->config))
 			ret = fn(alias, data);
 	}
-	return ret;
+	return ret ? ret : walk_imported(machine, fn, data);
 }

@@ -8,6 +8,12 @@
  *
  *   ARM_EVENT(name, event, description)
  *
+ * imported.def, perf's names for all other events, in the order of the names:
+ *
+ *   ARM_IMPORTED(name, event, models)
+ *
+ *   models  the cores of models.h on which the name has this number
+ *
  * generic.def, where "branches" has a row for each event that it can mean:
  *
  *   ARM_GENERIC(name, event, description)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The back end for Arm PMUv3. A machine's cores may differ in every respect. */
+#include <asm/cputype.h>
 #include <asm/hypervisor.h>
 #include <linux/arm-smccc.h>
 #include <linux/bitfield.h>
@@ -37,6 +38,7 @@ static struct cpmu_shape arm_probe_cpu(void)
 	if (!cpmu_arm_version_name(core))
 		return (struct cpmu_shape){};
 
+	core->midr = read_cpuid_id();
 	core->pmceid[0] = read_sysreg(pmceid0_el0);
 	core->pmceid[1] = read_sysreg(pmceid1_el0);
 	return (struct cpmu_shape){
@@ -75,7 +77,34 @@ static int arm_walk_aliases(cpmu_alias_fn fn, void *data)
 
 static ssize_t arm_show_config(u64 config, char *page)
 {
-	return sysfs_emit(page, "event=0x%04llx\n", config);
+	u64 kinds = FIELD_GET(CUSTOM_PMU_ARM_KINDS, config);
+
+	if (!kinds)
+		return sysfs_emit(page, "event=0x%04llx\n", config);
+	return sysfs_emit(page, "event=0x%04llx,kinds=0x%llx\n",
+			  config & CUSTOM_PMU_ARM_EVENT, kinds);
+}
+
+static ssize_t arm_show_kinds(char *page)
+{
+	unsigned int kind;
+	int length = 0, cpu;
+	cpumask_var_t cpus;
+
+	if (!alloc_cpumask_var(&cpus, GFP_KERNEL))
+		return -ENOMEM;
+	for (kind = 0; kind < machine.kinds.count; kind++) {
+		u32 midr = machine.kinds.midr[kind];
+
+		cpumask_clear(cpus);
+		for_each_possible_cpu(cpu)
+			if (per_cpu_ptr(&cores, cpu)->midr == midr)
+				cpumask_set_cpu(cpu, cpus);
+		length += sysfs_emit_at(page, length, "%#010x %*pbl\n", midr,
+					cpumask_pr_args(cpus));
+	}
+	free_cpumask_var(cpus);
+	return length;
 }
 
 static int arm_check(u64 config, int cpu)
@@ -84,9 +113,9 @@ static int arm_check(u64 config, int cpu)
 	if (config >= FIRST_STALL_SLOT && config <= LAST_STALL_SLOT &&
 	    arm_is_virtual())
 		return 0;
-	return cpmu_arm_check(cpu < 0 ? &machine.some :
-					per_cpu_ptr(&cores, cpu),
-			      config);
+	return cpmu_arm_check_on(&machine,
+				 cpu < 0 ? NULL : per_cpu_ptr(&cores, cpu),
+				 config);
 }
 
 /* A CPU that we have not seen yet may be of any type. */
@@ -132,10 +161,12 @@ static struct cpmu_footprint arm_footprint(const struct perf_event *event,
 }
 
 PMU_FORMAT_ATTR(event, "config:0-15");
+PMU_FORMAT_ATTR(kinds, "config:16-23");
 PMU_FORMAT_ATTR(companion, "config1:0-1");
 
 static struct attribute *arm_formats[] = {
 	&format_attr_event.attr,
+	&format_attr_kinds.attr,
 	&format_attr_companion.attr,
 	NULL,
 };
@@ -156,6 +187,7 @@ const struct cpmu_backend cpmu_backend = {
 	.branches = arm_branches,
 	.walk_aliases = arm_walk_aliases,
 	.show_config = arm_show_config,
+	.show_kinds = arm_show_kinds,
 	.check = arm_check,
 	.on_every_cpu = arm_on_every_cpu,
 	.kind = arm_kind,
