@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/capability.h>
+#include <linux/cred.h>
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
 
@@ -61,8 +62,33 @@ static bool count_if_tagged(const struct perf_event *other, void *data)
 	return true;
 }
 
+/* perfmon_capable(), but with nothing denied there is nothing to audit. */
+static bool may_monitor_system(void)
+{
+	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
+	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
+}
+
+/* The core's own check is stricter, but it comes after our open. */
+static bool may_look_at(struct task_struct *task)
+{
+	const struct cred *cred;
+	bool allowed;
+
+	rcu_read_lock();
+	cred = __task_cred(task);
+	allowed = uid_eq(cred->uid, current_uid()) ||
+		  ns_capable_noaudit(cred->user_ns, CAP_SYS_PTRACE);
+	rcu_read_unlock();
+	return allowed || may_monitor_system();
+}
+
 static int take_inventory(struct perf_event *event)
 {
+	if (!event->attr.sig_data)
+		return cpmu_refuse(-EINVAL, "an inventory needs a tag");
+	if (!may_look_at(event->hw.target))
+		return cpmu_refuse(-EACCES, "the task is another user's");
 	cpmu_task_visit(event->hw.target, NULL, MOST_IN_INVENTORY,
 			count_if_tagged, event);
 	return cpmu_lender_prepare_task(event->hw.target);
@@ -97,13 +123,6 @@ static unsigned int exclude_bits(const struct perf_event_attr *attr)
 	       (attr->exclude_hv ? CPMU_EXCLUDE_HV : 0) |
 	       (attr->exclude_host ? CPMU_EXCLUDE_HOST : 0) |
 	       (attr->exclude_guest ? CPMU_EXCLUDE_GUEST : 0);
-}
-
-/* perfmon_capable(), but with nothing denied there is nothing to audit. */
-static bool may_monitor_system(void)
-{
-	return ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
-	       ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
 }
 
 static void describe(struct cpmu_event *ev)

@@ -140,8 +140,8 @@ enum custom_pmu_companion {
 /*
  * An event with this config1 tells whether a task has inherited a tool's events.
  * Its count is fixed at the open: how many of the task's 4096 newest events, of any
- * PMU, have the same sig_data as it has. Its config is 0. It takes no counter, joins
- * no group, and is not inherited.
+ * PMU, have its sig_data, which must not be 0. Its config is 0. It takes no counter,
+ * joins no group, and is not inherited.
  */
 #define CUSTOM_PMU_INVENTORY 0x11
 

@@ -159,6 +159,9 @@ TEST(an_inventory_counts_the_events_with_its_tag)
 
 	check_eq(answer(inventory, leader), -EINVAL);
 	check_eq(try_open(inventory, -1, 0, -1), -EINVAL);
+	inventory.sig_data = 0;
+	check_eq(answer(inventory, -1), -EINVAL);
+	inventory.sig_data = 42;
 	inventory.inherit = 1;
 	check_eq(answer(inventory, -1), -EINVAL);
 }

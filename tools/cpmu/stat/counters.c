@@ -134,10 +134,11 @@ static void attach_to_threads(struct counters *counters)
 		(roster->elusive || !cpmu_set_hears_of_exec(counters->set));
 }
 
-/* The runs of -r must have the same rows. */
+/* The runs of -r and --passes must have the same rows. */
 static bool takes_any_cpu(const struct stat_options *options)
 {
-	return options->all_cpus && !(options->per_cpu && options->repeat);
+	return options->all_cpus &&
+	       !(options->per_cpu && (options->repeat || options->passes));
 }
 
 static void attach_to_cpus(struct counters *counters)
