@@ -2,8 +2,8 @@
 #include "slice.h"
 
 /*
- * The mean length. It is as short as 1% of the CPU's time allows, for accuracy; a
- * long run has slices enough, and can cost less.
+ * The mean length. Accuracy wants it short, and ticks take about 1% of the time at
+ * the usual one. A long run has slices enough, and can cost less.
  */
 #define LONGEST_MEAN 2500000U
 #define SLICES_PER_AGE 1280
