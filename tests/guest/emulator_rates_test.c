@@ -95,7 +95,7 @@ static void run_loads(uint64_t turns)
 
 TEST(a_rate_can_follow_the_loads)
 {
-	if (!strstr(getenv("CPU"), "bursts=on"))
+	if (!strstr(getenv("CPU") ?: "", "bursts=on"))
 		skip("needs bursts=on");
 	emu_set_rate(FIRST, EMU_PER_LOAD, 1.5);
 	check_near(events_of(FIRST, run_loads), TURNS * 3 / 2, 1);
