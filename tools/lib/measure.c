@@ -154,8 +154,10 @@ static int measure_request(struct cpmu_set *set,
 	for (size_t i = 0; i < request->count && !ret; i++) {
 		if (!request->events[i].absent &&
 		    group.slots[i] == CPMU_NO_SLOT)
-			cpmu_value_withhold(&values[i], CPMU_NOT_SUPPORTED,
-					    cpmu_event_why_refused(&set->machine, &request->events[i]));
+			cpmu_value_withhold(
+				&values[i], CPMU_NOT_SUPPORTED,
+				cpmu_event_why_refused(&set->machine,
+						       &request->events[i]));
 	}
 	if (!ret && request->count && group.nr_fds)
 		ret = run_pass(&group, request->count, *trial, values, error);
