@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "../../include/uapi/custom_pmu.h"
+#include "random.h"
 #include "spread.h"
 
 /* Binary places of rates and shares, of counts, and of squares of counts */
 #define RATIO_SHIFT 28
-#define COUNT_SHIFT 4
+#define COUNT_SHIFT CUSTOM_PMU_SKETCH_SHIFT
 #define TERM_SHIFT (2 * COUNT_SHIFT)
 
 #define ONE BIT_ULL(RATIO_SHIFT)
@@ -61,21 +61,34 @@ static u64 square(u64 count)
 	return product(count, count, 0);
 }
 
+/* A group's members end their slices at the same @now, and so draw alike. */
+static void sketch(struct cpmu_spread *spread, u64 root, bool rose, u64 now)
+{
+	struct cpmu_random random = { now };
+	u32 draw = cpmu_random_below(&random, 2 * CUSTOM_PMU_SKETCH_SUMS);
+
+	spread->sums[draw / 2] += draw % 2 == rose ? root : -root;
+}
+
 /*
  * A thread's first turn is an independent draw, so how far its rate lies from
  * the mean of all threads counts in full.
  */
-static u64 first_term(struct cpmu_family *family, u64 count, u64 time, u64 rate)
+static u64 first_term(struct cpmu_spread *spread, struct cpmu_family *family,
+		      u64 count, u64 time, u64 rate, u64 now)
 {
 	u64 all_count = __atomic_load_n(&family->count, __ATOMIC_RELAXED) +
 			count;
 	u64 all_time = __atomic_load_n(&family->time, __ATOMIC_RELAXED) + time;
+	u64 mean = ratio(all_count, all_time);
+	u64 root = events_in(time, distance(rate, mean));
 
 	/* A slice that is lost in a race hardly moves the mean. */
 	__atomic_store_n(&family->count, all_count, __ATOMIC_RELAXED);
 	__atomic_store_n(&family->time, all_time, __ATOMIC_RELAXED);
-	return square(events_in(time,
-				distance(rate, ratio(all_count, all_time))));
+	if (spread->sketched)
+		sketch(spread, root, rate > mean, now);
+	return square(root);
 }
 
 /*
@@ -126,15 +139,21 @@ static u64 block_term(struct cpmu_spread *spread)
  * the next show its error. A lasting step leaves only its time in doubt. A step
  * that is taken back was a burst, and as many of those fall in the gaps.
  */
-static u64 later_term(struct cpmu_spread *spread, u64 time, u64 rate, u64 gap)
+static u64 later_term(struct cpmu_spread *spread, u64 time, u64 rate, u64 gap,
+		      u64 now)
 {
-	u64 step = square(events_in((spread->last.time + time) / 2,
-				    distance(rate, spread->last.rate)));
+	u64 step = events_in((spread->last.time + time) / 2,
+			     distance(rate, spread->last.rate));
 	bool rose = rate > spread->last.rate;
-	u64 term = step / 8;
+	u64 term = square(step) / 8, burst = 0;
 
-	if (rose != spread->last.rose)
-		term += smaller(step, spread->last.step) / 4 * 3;
+	if (rose != spread->last.rose) {
+		burst = smaller(step, spread->last.step);
+		term += square(burst) / 4 * 3;
+	}
+	/* This is the term's root to within 17%, and is linear in the counts. */
+	if (spread->sketched)
+		sketch(spread, (6 * step + 9 * burst) / 16, rose, now);
 	spread->last.step = step;
 	spread->last.rose = rose;
 	spread->block.missed += events_in(gap, (spread->last.rate + rate) / 2);
@@ -167,9 +186,9 @@ void cpmu_spread_add(struct cpmu_spread *spread, u64 count, u64 time, u64 now,
 	spread->block.on += time;
 	spread->block.off += gap;
 	if (likely(spread->slices)) {
-		term = later_term(spread, time, rate, gap);
+		term = later_term(spread, time, rate, gap, now);
 	} else {
-		term = first_term(family, count, time, rate);
+		term = first_term(spread, family, count, time, rate, now);
 		spread->block.missed = events_in(gap, rate);
 	}
 	spread->slices++;

@@ -7,6 +7,7 @@
 #ifndef CPMU_CORE_SPREAD_H
 #define CPMU_CORE_SPREAD_H
 
+#include "../../include/uapi/custom_pmu.h"
 #include "../events/types.h"
 
 /* The first slices of all an event's threads, which share it without a lock. */
@@ -30,11 +31,14 @@ struct cpmu_spread {
 	struct {
 		u64 time, end, rate;
 		u64 blind; /* what @summary has of the gap after it */
-		u64 step; /* from the slice before: a square of counts */
+		u64 step; /* from the slice before, in counts */
 		bool rose;
 	} last;
 	struct cpmu_stretch block, past;
 	u64 imbalance; /* the sum of the blocks' terms */
+
+	bool sketched; /* a companion reports the sums */
+	u64 sums[CUSTOM_PMU_SKETCH_SUMS];
 };
 
 /* Adds a slice of @count events in @time, up to @now on the event's clock. */

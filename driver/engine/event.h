@@ -64,6 +64,7 @@ struct cpmu_event {
 	/* A companion's */
 	struct cpmu_event *subject;
 	u64 reported;
+	u64 reported_sum; /* with a sketch, whose @reported is still the summary */
 
 	/* A leader heads the two lists of what it carries, as last gathered. */
 	struct cpmu_event *next_carried; /* those that count */

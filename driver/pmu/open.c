@@ -49,6 +49,8 @@ static int attach_companion(struct cpmu_event *ev)
 		/* The subject may be running, and its CPU's tick may look. */
 		smp_store_release(&subject->spread, spread);
 	}
+	if (subject && ev->event->attr.config)
+		WRITE_ONCE(subject->spread->sketched, true);
 	ev->subject = hold_event(subject);
 	return 0;
 }

@@ -44,6 +44,18 @@ void cpmu_report_companion(struct cpmu_event *companion)
 	companion->reported = value;
 }
 
+static void report_sketch(struct cpmu_event *companion,
+			  const struct cpmu_spread *spread)
+{
+	struct perf_event *event = companion->event;
+	const u64 *sums = &spread->sums[3 * (event->attr.config - 1)];
+
+	local64_add(sums[0] - companion->reported_sum, &event->count);
+	companion->reported_sum = sums[0];
+	companion->reported = spread->summary;
+	cpmu_set_disabled_times(event, sums[1], sums[2]);
+}
+
 void cpmu_report_carried_companion(struct cpmu_event *companion)
 {
 	static const struct cpmu_spread none;
@@ -51,6 +63,10 @@ void cpmu_report_carried_companion(struct cpmu_event *companion)
 						   companion->subject->spread :
 						   &none;
 
+	if (companion->event->attr.config) {
+		report_sketch(companion, spread);
+		return;
+	}
 	cpmu_report_companion(companion);
 	cpmu_set_disabled_times(companion->event, spread->low, spread->high);
 }

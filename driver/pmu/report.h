@@ -51,7 +51,7 @@ static __always_inline void cpmu_report_carried(struct cpmu_event *ev, u64 time,
 				cpmu_times_running(&ev->times, enabled));
 }
 
-/* Its count, and the spread in place of its times. */
+/* Its count, and the spread in place of its times; or half of a sketch. */
 void cpmu_report_carried_companion(struct cpmu_event *companion);
 
 /* Those that @leader carries, which has been @enabled for so long. */

@@ -32,7 +32,10 @@ static int check_config(const struct perf_event *event)
 	    cpmu_attr_config3(attr) || cpmu_attr_config4(attr))
 		return cpmu_refuse(-EINVAL, "reserved bits after config");
 	if (cpmu_is_companion(event)) {
-		if (attr->config || attr->sample_period)
+		u64 most = cpmu_is_carried(event) ? CUSTOM_PMU_SKETCH_HALVES :
+						    0;
+
+		if (attr->config > most || attr->sample_period)
 			return cpmu_refuse(-EINVAL,
 					   "config or period on a companion");
 		return 0;

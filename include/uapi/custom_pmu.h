@@ -120,6 +120,21 @@ enum custom_pmu_companion {
 #define CUSTOM_PMU_BLIND_NS 262144
 
 /*
+ * A carried companion whose config is 1 or 2 reports, in place of the above, that
+ * half of its subject's sketch: three signed sums, as its count, time enabled and
+ * time running. They wrap, and add up over threads, CPUs and intervals.
+ *
+ * Each slice adds the root of its term in the spread to one of the six sums, with
+ * the sign of the change in the rate, times a random one. The members of a group
+ * draw the same sum and sign. So the dot product of two members' sketches is to
+ * their covariance what the spread is to a variance, but for chance and for the
+ * terms of uneven turns. The sums have CUSTOM_PMU_SKETCH_SHIFT binary places.
+ */
+#define CUSTOM_PMU_SKETCH_HALVES 2
+#define CUSTOM_PMU_SKETCH_SUMS 6
+#define CUSTOM_PMU_SKETCH_SHIFT 4
+
+/*
  * When perf's core stops an event for good, its time enabled stops too, and the
  * count looks complete. So if a group's leader is ours and does not sample, each
  * counting member that has PERF_FORMAT_LOST reports there what has befallen the

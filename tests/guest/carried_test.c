@@ -120,6 +120,21 @@ TEST(groups_take_turns_and_members_share_theirs)
 	check_range(event_read(companion).count, 10, 1000);
 }
 
+TEST(only_a_carried_companion_has_a_sketch_and_that_has_two_halves)
+{
+	struct perf_event_attr half = instructions(COMPANION);
+	int leader;
+
+	open_set(&leader, 1, false);
+	half.config = CUSTOM_PMU_SKETCH_HALVES;
+	check(try_carry(half, leader) >= 0);
+	half.config++;
+	check_eq(try_carry(half, leader), -EINVAL);
+	half.config = 1;
+	half.config1 = CUSTOM_PMU_COMPANION_SLICES;
+	check_eq(try_carry(half, leader), -EINVAL);
+}
+
 static void spin_a_while(void)
 {
 	spin(TURNS);

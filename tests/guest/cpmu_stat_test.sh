@@ -71,10 +71,10 @@ test_one_pinned_event_too_many() {
 }
 
 test_unsupported_event_spares_the_others() {
-	local foreign=br_retired
+	local foreign=br_retired metric=dtlb_walk_ratio
 
-	! on_arm || foreign=ex_ret_brn,r4003
-	cpmu_stat -e "{$foreign,instructions}" -M llc-mpki true
+	! on_arm || foreign=ex_ret_brn,r4003 metric=llc-mpki
+	cpmu_stat -e "{$foreign,instructions}" -M $metric true
 	check_json 'any(.events[]; .name == "instructions" and .count > 0) and
 		all(.events[], .metrics[] | select(.name != "instructions");
 			.status == "not supported" and .reason != null and
@@ -141,7 +141,7 @@ test_mistakes_are_refused_before_the_command() {
 	echo precious >report
 	check_refused "unknown event 'cylces': did you mean 'cycles'" -o report -e cylces
 	check_eq "the older report" "$(cat report)" precious
-	check_refused "unknown metric 'icp'.* ipc," -M icp
+	check_refused "unknown metric 'icp': did you mean 'ipc'" -M icp
 	check_refused 'more than 1024 events' -e "$(copies 1025 cs)"
 	check_refused 'cannot write /no/file' -o /no/file -e cycles
 }

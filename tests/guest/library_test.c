@@ -372,3 +372,36 @@ TEST(an_eviction_in_a_child_is_marked_until_the_next_start)
 	check_eq(value_after(set, exec_true)->status, CPMU_EXACT);
 	cpmu_close(set);
 }
+
+TEST(metrics_of_a_region)
+{
+	struct cpmu_metrics *metrics = cpmu_metrics_create(
+		"half:u=branches/instructions,rate:u=branches/duration_time",
+		&error);
+	struct cpmu_set *set, *other = open_set("cycles");
+	const struct cpmu_metric *half;
+	char events[256];
+
+	ok(metrics);
+	half = cpmu_metrics_get(metrics, 0);
+	check(!half->has_value && !cpmu_metrics_get(metrics, 2));
+	snprintf(events, sizeof(events), "%s," SIX("branches"),
+		 cpmu_metrics_events(metrics));
+	set = cpmu_create(events, CPMU_COVARIANCE, &error);
+	ok(set && cpmu_attach(set, 0, -1, &error) >= 0);
+	run_region(set, 10000000);
+	ok(!cpmu_read(set, &error));
+
+	ok(!cpmu_metrics_evaluate(metrics, set, 0, &error));
+	check(half->has_interval && half->low <= 0.5 && 0.5 <= half->high);
+	check(half->high - half->low < 0.02);
+	check(!cpmu_metrics_get(metrics, 1)->has_value);
+	ok(!cpmu_metrics_evaluate(metrics, set, 500000000, &error));
+	check_range(cpmu_metrics_get(metrics, 1)->value, 19800000, 20200000);
+
+	check_eq(cpmu_metrics_evaluate(metrics, other, 0, &error),
+		 CPMU_ERROR_INVALID);
+	check(!cpmu_metrics_create("icp", &error));
+	check_eq(error.code, CPMU_ERROR_UNKNOWN_METRIC);
+	cpmu_metrics_free(metrics);
+}

@@ -170,7 +170,7 @@ static void do_read(struct slot *slot)
 
 	if (!try_read(slot->fd, &now) || !is_ours(&slot->attr))
 		return;
-	/* Its times are no times, but the two halves of a spread. */
+	/* Its times are no times, but the halves of a spread, or a sketch. */
 	if (slot->attr.config1 ==
 	    (CUSTOM_PMU_CARRIED | CUSTOM_PMU_COMPANION_SLICES))
 		return;

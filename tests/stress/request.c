@@ -64,9 +64,11 @@ static void choose_event(struct perf_event_attr *attr, bool member)
 	if (one_in(member ? 4 : 64)) {
 		attr->config = 0;
 		attr->config1 = 1 + below(CUSTOM_PMU_COMPANION_SPREAD_HIGH);
-		if (one_in(2))
+		if (one_in(2)) {
+			attr->config = below(CUSTOM_PMU_SKETCH_HALVES + 1);
 			attr->config1 = CUSTOM_PMU_CARRIED |
 					CUSTOM_PMU_COMPANION_SLICES;
+		}
 	} else if (one_in(member ? 3 : 64)) {
 		attr->config1 = CUSTOM_PMU_CARRIED |
 				(one_in(2) ? CUSTOM_PMU_NEW_GROUP : 0);

@@ -49,7 +49,7 @@ refuses "--passes does not go with -I" stat --passes -I 10 true
 refuses "--passes takes one cgroup" stat --passes -G a,b -e cs,cs true
 refuses "choose one of -x and --json" stat -x, --json true
 refuses "longer than 65536 bytes" stat -e "$(printf '%65537s' cs)" true
-refuses "unknown metric 'a\x1bb'" stat -M $'a\eb' true
+refuses "'a\x1bb'" stat -r $'a\eb' true
 
 expect "the version is that of dkms.conf" \
 	"cpmu $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)" "$(cpmu --version)"
@@ -72,7 +72,7 @@ done
 # The host has no events to list.
 cpmu() {
 	case $* in
-	'list --names metric') echo ipc ;;
+	'list --names metric group') echo ipc ;;
 	'list --names'*) printf '%s\n' cycles instructions ;;
 	*) command cpmu "$@" ;;
 	esac
@@ -83,7 +83,7 @@ completes 'cpmu stat --per' --per-thread
 completes 'cpmu stat --pas' --passes
 completes 'cpmu stat --passes --strict shellchec' shellcheck
 completes 'cpmu stat -e cycles,{ins' 'cycles,{instructions'
-completes 'cpmu stat -a -M ' 'all ipc'
+completes 'cpmu stat -a -M ' 'all ipc topdown'
 completes 'cpmu list cy' cycles
 completes 'cpmu stat -e cycles -a shellchec' shellcheck
 completes 'cpmu stat -r 3 -- shellchec' shellcheck

@@ -45,11 +45,11 @@ _cpmu() {
 
 	case $prev in
 	-e | --event) _cpmu_names generic software vendor alias ;;
-	-M | --metrics) extra=all _cpmu_names metric ;;
+	-M | --metrics) extra='all topdown' _cpmu_names metric group ;;
 	-p | --pid | -t | --tid) _pids ;;
 	-g | --group) _cpmu_items 'process thread cgroup' ;;
 	-s | --sort) extra='pid tid name cpu ipc' _cpmu_names generic ;;
-	-o | --output) _filedir ;;
+	-o | --output | --metrics-file) _filedir ;;
 	*)
 		if [[ $cur == -* ]]; then
 			_cpmu_items "$("$1" "${words[1]}" --help 2>/dev/null |

@@ -2,11 +2,14 @@
 /* `cpmu list`: the events and metrics of this CPU. */
 #include <fnmatch.h>
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../lib/selection.h"
 #include "commands.h"
-#include "metrics.h"
+#include "metrics_file.h"
+#include "report/phrase.h"
 #include "table.h"
 #include "text.h"
 #include "util.h"
@@ -15,19 +18,22 @@ static const char usage[] =
 	"Usage: cpmu list [OPTION]... [PATTERN]...\n"
 	"Show this CPU's events and metrics, or those whose name or description holds\n"
 	"a PATTERN, which may have wildcards. A PATTERN may also be a kind: generic,\n"
-	"software, vendor, alias or metric.\n"
+	"software, vendor, alias, file, metric or group.\n"
 	"\n"
-	"  -v, --verbose   also show encodings and FreeBSD hwpmc's names\n"
-	"      --names     only the names, one on each line\n"
-	"  -j, --json      as JSON\n";
+	"  -v, --verbose            also show encodings, formulas and hwpmc's names\n"
+	"      --names              only the names, one on each line\n"
+	"  -j, --json               as JSON\n"
+	"      --metrics-file FILE  also those of FILE, in perf's JSON; repeatable\n";
 
 enum {
-	OPTION_NAMES = 256
+	OPTION_METRICS_FILE = 256,
+	OPTION_NAMES,
 };
 
 static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "metrics-file", required_argument, NULL, OPTION_METRICS_FILE },
 	{ "names", no_argument, NULL, OPTION_NAMES },
 	{ "verbose", no_argument, NULL, 'v' },
 	{}
@@ -40,14 +46,18 @@ static const struct section {
 	{ "software", "Software events, which take no counter" },
 	{ "vendor", "This CPU's own events; the prefix may be left out" },
 	{ "alias", "Names from perf and from FreeBSD's hwpmc" },
+	{ "file", "Events from --metrics-file" },
 	{ "metric", "Metrics, for 'cpmu stat -M'" },
+	{ "group", "Groups of metrics, for 'cpmu stat -M'" },
 };
 
-/* Metrics are listed as events of the kind "metric". */
+/* Metrics and their groups are listed as events of those kinds. */
 struct listing {
 	char **patterns;
 	struct cpmu_event_info *items;
 	size_t count;
+	struct cpmu_event_info *groups; /* with their members as a description */
+	size_t nr_groups;
 };
 
 static bool is_kind(const char *pattern)
@@ -88,34 +98,95 @@ static void offer(struct listing *listing, const struct cpmu_event_info *item)
 	listing->items[listing->count++] = *item;
 }
 
-static const char *input_note(const struct cpmu_machine_info *machine,
-			      const struct metric *metric)
+static void join_group(struct listing *listing, struct cpmu_word name,
+		       const char *metric)
 {
-	for (size_t i = 0; i < machine->nr_events; i++) {
-		const struct cpmu_event_info *event = machine->events[i];
+	struct cpmu_event_info group = { .name = phrase("%.*s",
+							CPMU_SHOW(name)),
+					 .kind = "group",
+					 .encoding = "",
+					 .description = metric };
 
-		if (event->note && metric_has_input(metric, event->name))
-			return event->note;
+	for (size_t i = 0; i < listing->nr_groups; i++) {
+		const char **members = &listing->groups[i].description;
+
+		if (cpmu_is_metric_name(name, listing->groups[i].name)) {
+			*members = phrase("%s, %s", *members, metric);
+			return;
+		}
 	}
-	return NULL;
+	listing->groups = resized(listing->groups, listing->nr_groups + 1,
+				  sizeof(group));
+	listing->groups[listing->nr_groups++] = group;
 }
 
+/* A vendor's metric has no description but its formula. */
 static void offer_metric(struct listing *listing,
-			 const struct cpmu_machine_info *machine,
-			 const struct metric *metric)
+			 const struct cpmu_formula *formula)
 {
-	char *formula = formatted("%s / %s", metric->numerator,
-				  metric->denominator ? metric->denominator :
-							"elapsed time");
-	struct cpmu_event_info item = { .name = metric->name,
-					.kind = "metric",
-					.encoding = interned(formula),
-					.description = metric->description,
-					.note = input_note(machine, metric) };
+	const struct cpmu_definition *metric = formula->definition;
+	struct cpmu_event_info item = {
+		.name = metric->name,
+		.kind = "metric",
+		.encoding = metric->expression,
+		.description = metric->description ?: metric->expression,
+		.note = formula->note,
+	};
 
-	free(formula);
-	if (metric_supported(metric, machine))
-		offer(listing, &item);
+	for (int i = 0; i < formula->nr_inputs && !item.note; i++)
+		item.note = formula->inputs[i].note;
+	offer(listing, &item);
+}
+
+static void offer_metrics(struct listing *listing,
+			  const struct cpmu_vocabulary *vocabulary)
+{
+	const struct cpmu_definition *row = NULL, *last = NULL;
+
+	while ((row = cpmu_next_definition(vocabulary, row))) {
+		struct cpmu_word groups = cpmu_word(row->groups);
+		struct cpmu_formula formula;
+
+		/* Binding the first of a name's rows has tried the others. */
+		if ((last && !strcmp(last->name, row->name)) ||
+		    cpmu_is_replaced(vocabulary, row))
+			continue;
+		last = row;
+		if (cpmu_formula_bind(&formula, vocabulary, row, cpmu_word(""),
+				      NULL) ||
+		    !cpmu_formula_is_supported(&formula))
+			groups.length = 0;
+		else if (row == cpmu_find_definition(vocabulary, NULL,
+						     cpmu_word(row->name)))
+			offer_metric(listing, &formula);
+		while (groups.length)
+			join_group(listing, cpmu_word_split(&groups, ';'),
+				   row->name);
+		cpmu_formula_free(&formula);
+	}
+}
+
+static void offer_vocabulary(struct listing *listing, char **paths,
+			     size_t nr_paths)
+{
+	struct cpmu_vocabulary vocabulary = metrics_files_load(paths, nr_paths);
+
+	for (size_t i = 0; i < vocabulary.nr_events; i++) {
+		const struct cpmu_added_event *event = &vocabulary.events[i];
+
+		if (!event->absent)
+			offer(listing,
+			      &(struct cpmu_event_info){
+				      .name = event->name,
+				      .kind = "file",
+				      .encoding = phrase("config=0x%" PRIx64,
+							 event->config),
+				      .description = event->description });
+	}
+	offer_metrics(listing, &vocabulary);
+	for (size_t i = 0; i < listing->nr_groups; i++)
+		offer(listing, &listing->groups[i]);
+	metrics_files_free(&vocabulary);
 }
 
 static void print_section(const struct listing *listing,
@@ -152,11 +223,14 @@ static void print_json(const struct listing *listing)
 	json_object *root = checked(json_object_new_object());
 	json_object *events = checked(json_object_new_array());
 	json_object *derived = checked(json_object_new_array());
+	json_object *groups = checked(json_object_new_array());
 
 	for (size_t i = 0; i < listing->count; i++) {
 		const struct cpmu_event_info *item = &listing->items[i];
-		bool is_metric = !strcmp(item->kind, "metric");
-		json_object *row = text_json_item(is_metric ? derived : events);
+		json_object *row =
+			text_json_item(!strcmp(item->kind, "metric") ? derived :
+				       !strcmp(item->kind, "group")  ? groups :
+								       events);
 
 		text_json_set(row, "name", text_json(item->name));
 		text_json_set(row, "kind", text_json(item->kind));
@@ -168,6 +242,7 @@ static void print_json(const struct listing *listing)
 	text_json_set(root, "schema", json_object_new_int(1));
 	text_json_set(root, "events", events);
 	text_json_set(root, "metrics", derived);
+	text_json_set(root, "groups", groups);
 	text_put_json(stdout, root);
 }
 
@@ -178,8 +253,10 @@ static void print(const struct listing *listing,
 	if (style == 'j') {
 		print_json(listing);
 	} else if (style == OPTION_NAMES) {
-		for (size_t i = 0; i < listing->count; i++)
-			puts(listing->items[i].name);
+		for (size_t i = 0; i < listing->count; i++) {
+			text_put(stdout, "%s", listing->items[i].name);
+			putchar('\n');
+		}
 	} else if (listing->count) {
 		printf("custom_pmu on %s %s: %u counters of %u bits\n",
 		       machine->backend, machine->model, machine->counters,
@@ -195,6 +272,8 @@ int list_main(int argc, char **argv)
 	struct listing listing = {};
 	struct cpmu_error error;
 	int option, style = 0;
+	size_t nr_paths = 0;
+	char **paths = NULL;
 
 	while ((option = getopt_long(argc, argv, "hjv", long_options, NULL)) !=
 	       -1) {
@@ -202,7 +281,9 @@ int list_main(int argc, char **argv)
 			die_of_usage("list");
 		if (option == 'h')
 			return fputs(usage, stdout) < 0;
-		if (option != 'v' || !style)
+		if (option == OPTION_METRICS_FILE)
+			append_text(&paths, &nr_paths, optarg);
+		else if (option != 'v' || !style)
 			style = option;
 	}
 	machine = cpmu_describe(&error);
@@ -212,14 +293,15 @@ int list_main(int argc, char **argv)
 	listing.patterns = argv + optind;
 	for (size_t i = 0; i < machine->nr_events; i++)
 		offer(&listing, machine->events[i]);
-	for (const struct metric *metric = metrics; metric->name; metric++)
-		offer_metric(&listing, machine, metric);
+	offer_vocabulary(&listing, paths, nr_paths);
 	print(&listing, machine, style);
 	if (!listing.count)
 		complain("this CPU has no event or metric that matches '%s'",
 			 *listing.patterns);
 
+	free(paths);
 	free(listing.items);
+	free(listing.groups);
 	cpmu_free_description(machine);
 	return !listing.count;
 }

@@ -4,40 +4,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../lib/set.h"
+#include "../lib/batch_room.h"
 #include "util.h"
 
 /* A BPF map lets go of its events only after an RCU grace period. */
 #define GRACE_US 100000
 
-unsigned int room_taken(void)
-{
-	struct cpmu_machine machine;
-	struct cpmu_census census;
-	struct cpmu_holders on;
-	struct cpmu_cores cores;
-
-	if (cpmu_machine_load(&machine, NULL))
-		return 0;
-	cpmu_cores_load(&cores, &machine);
-	/* This has the driver find each CPU's capacity. */
-	if (cores.nr_kinds)
-		cpmu_capacity(NULL, 0, NULL);
-	cpmu_census_take(&census, &machine);
-	on = cpmu_holders_on(&census, -1);
-	/* They may have Arm's cycle counter too, so that cycles take another. */
-	if (on.pinned && !machine.zen)
-		on.pinned++;
-	return on.pinned +
-	       (cores.nr_kinds ? on.capacity - on.least_capacity : 0);
-}
-
 unsigned int room_taken_for_long(void)
 {
-	if (!room_taken())
+	if (!cpmu_room_taken())
 		return 0;
 	usleep(GRACE_US);
-	return room_taken();
+	return cpmu_room_taken();
 }
 
 size_t room_fit(const char *events, unsigned int taken)

@@ -9,10 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* How many of the counters that cpmu_fit() counts on are not to be had. */
-unsigned int room_taken(void);
-
-/* The same, but it waits for the events of a cpmu that has just ended to go. */
+/* cpmu_room_taken(), once the events of a cpmu that has just ended have gone. */
 unsigned int room_taken_for_long(void);
 
 /* How many of @events, from the first on, fit beside @taken counters. */

@@ -123,6 +123,12 @@ void append_item(char **list, const char *item)
 	*list = longer;
 }
 
+void append_text(char ***array, size_t *count, char *text)
+{
+	*array = resized(*array, *count + 1, sizeof(text));
+	(*array)[(*count)++] = text;
+}
+
 long parse_number(const char *option, const char *text, long min, long max)
 {
 	char *end;

@@ -46,6 +46,9 @@ char *trimmed(char *text);
 /* Adds @item to a comma-separated list, which starts as NULL. */
 void append_item(char **list, const char *item);
 
+/* Adds @text itself to an array, which starts as NULL. */
+void append_text(char ***array, size_t *count, char *text);
+
 /* The decimal argument of @option. Dies unless it is in the range. */
 long parse_number(const char *option, const char *text, long min, long max);
 

@@ -30,6 +30,28 @@ bool cpmu_some_cores_lack(const struct cpmu_set *set,
 	return CPU_COUNT(&cpus);
 }
 
+unsigned int cpmu_room_taken(void)
+{
+	struct cpmu_machine machine;
+	struct cpmu_census census;
+	struct cpmu_holders on;
+	struct cpmu_cores cores;
+
+	if (cpmu_machine_load(&machine, NULL))
+		return 0;
+	cpmu_cores_load(&cores, &machine);
+	/* This has the driver find each CPU's capacity. */
+	if (cores.nr_kinds)
+		cpmu_capacity(NULL, 0, NULL);
+	cpmu_census_take(&census, &machine);
+	on = cpmu_holders_on(&census, -1);
+	/* They may have Arm's cycle counter too, so that cycles take another. */
+	if (on.pinned && !machine.zen)
+		on.pinned++;
+	return on.pinned +
+	       (cores.nr_kinds ? on.capacity - on.least_capacity : 0);
+}
+
 /* Opens them as one group, with a stand-in for each counter that is taken. */
 static int try_group(const struct cpmu_room *room, const size_t *events,
 		     size_t count, struct cpmu_error *error)

@@ -14,6 +14,9 @@ struct cpmu_room {
 	bool on_every_core; /* an event that some cores lack fits only alone */
 };
 
+/* The counters under pinned events of ours, and those that little cores lack. */
+unsigned int cpmu_room_taken(void);
+
 /* For struct cpmu_batching; @data is a struct cpmu_room. */
 int cpmu_room_fits(const void *data, const size_t *events, size_t count,
 		   struct cpmu_error *error);

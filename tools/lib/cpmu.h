@@ -25,6 +25,13 @@ extern "C" {
 #define CPMU_MAX_BYTES 65536
 #define CPMU_MAX_EVENTS 1024
 
+/* Limits of a list of metrics, which has at most CPMU_MAX_BYTES too */
+#define CPMU_MAX_METRICS 512
+#define CPMU_MAX_EXPRESSION 4096 /* bytes */
+#define CPMU_MAX_NESTING 32 /* of brackets, and of metrics in metrics */
+#define CPMU_MAX_OPERATIONS 1024 /* with operands, and with the metrics in it */
+#define CPMU_MAX_INPUTS 32 /* different events in one metric */
+
 /* Limit of cpmu_measure() */
 #define CPMU_MAX_CALLS 1000000
 
@@ -37,6 +44,7 @@ enum cpmu_error_code {
 	CPMU_ERROR_NO_COUNTER = -6, /* others hold the counters */
 	CPMU_ERROR_TOO_MANY = -7, /* a group does not fit on the counters */
 	CPMU_ERROR_NO_TARGET = -8, /* no such thread, or the CPU is offline */
+	CPMU_ERROR_UNKNOWN_METRIC = -9,
 };
 
 struct cpmu_error {
@@ -49,6 +57,17 @@ enum cpmu_status {
 	CPMU_ESTIMATED, /* on a counter some of the time, and scaled */
 	CPMU_NOT_COUNTED,
 	CPMU_NOT_SUPPORTED,
+};
+
+#define CPMU_SKETCH_SUMS 6
+
+/* How an estimate errs, alone and with those of its group. It serves the metrics. */
+struct cpmu_sketch {
+	double up, down; /* its margins, as one input among several */
+	double apart; /* the part of them that no other input shares */
+	unsigned int group; /* counted from 1 */
+	bool known; /* the sums are: see CPMU_COVARIANCE */
+	double sums[CPMU_SKETCH_SUMS]; /* their dot products are covariances */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is ABI */
@@ -69,6 +88,7 @@ struct cpmu_value {
 	 * is then estimated, with no interval, and the reason begins "incomplete: ".
 	 */
 	bool incomplete;
+	struct cpmu_sketch sketch;
 };
 
 /* "exact", "estimated", "not counted" or "not supported" */
@@ -130,6 +150,11 @@ enum cpmu_flag {
 	 * then do all groups start and stop at once, at the cost of one.
 	 */
 	CPMU_NO_FD = 1 << 3,
+	/*
+	 * Where groups take turns, keep how the members of each vary together.
+	 * It narrows the intervals of metrics, for two more descriptors an event.
+	 */
+	CPMU_COVARIANCE = 1 << 4,
 };
 
 /* A set with no target yet. Names that this CPU lacks are marked already. */
@@ -163,6 +188,50 @@ int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event);
 
 /* How many of @events, from the first on, fit on the counters together. */
 int cpmu_fit(const char *events, struct cpmu_error *error);
+
+/* Metrics */
+
+struct cpmu_metric {
+	const char *name, *unit;
+	enum cpmu_status status;
+	bool has_value; /* the status is exact or estimated */
+	bool has_interval; /* low and high are set */
+	bool incomplete; /* an input is */
+	double value;
+	double low, high; /* the 95% interval of an estimate */
+	const char *reason; /* why a value or an interval is absent, or NULL */
+	const char *note; /* a caveat, or NULL */
+
+	/* Only for the shares of "topdown", each of which its parts follow */
+	int level; /* 1 for a share of the whole, 2 for a part of one, ... */
+	bool largest; /* of its siblings, and so are the shares that it is in */
+	const char *
+		alike; /* the next smaller sibling, if that may be no smaller */
+	const char *
+		next; /* the groups of metrics that would explain it, or NULL */
+};
+
+struct cpmu_metrics;
+
+/* @list is as for `cpmu stat -M`, such as "ipc,topdown,cpi=1/ipc". */
+struct cpmu_metrics *cpmu_metrics_create(const char *list,
+					 struct cpmu_error *error);
+void cpmu_metrics_free(struct cpmu_metrics *metrics);
+
+/* Their inputs in groups that fit, for cpmu_create() with CPMU_COVARIANCE. */
+const char *cpmu_metrics_events(const struct cpmu_metrics *metrics);
+
+/*
+ * Updates the metrics from the last read of @set, whose events begin with those
+ * inputs. @elapsed_ns is for duration_time, or 0 if it is not known.
+ */
+int cpmu_metrics_evaluate(struct cpmu_metrics *metrics,
+			  const struct cpmu_set *set, uint64_t elapsed_ns,
+			  struct cpmu_error *error);
+
+/* Numbered from 0; NULL past the last. It lasts as long as @metrics. */
+const struct cpmu_metric *cpmu_metrics_get(const struct cpmu_metrics *metrics,
+					   size_t metric);
 
 /* What this machine offers */
 

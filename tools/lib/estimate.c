@@ -2,6 +2,7 @@
 #include "estimate.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "../../include/uapi/custom_pmu.h"
 
@@ -16,6 +17,12 @@
 #define BURST_FACTOR 1.25 /* what a very large margin gains */
 #define BURST_MARGIN 0.06 /* the part of the count at which it gains half */
 #define SKEW 0.4 /* what the upper side gains if nearly all time is missed */
+
+/*
+ * In place of LEAST_DEVIATION, for a metric's input. A burst that no slice saw is
+ * mostly missing from all the inputs alike, and so moves a ratio far less.
+ */
+#define LEAST_INPUT_DEVIATION 0.1
 
 /* While an event was blind, its rate is taken to be up to so many times the mean. */
 #define BLIND_RATES 4
@@ -48,6 +55,21 @@ static double variance_of(const struct cpmu_reading *reading)
 	return spread * (1 - share) / (share * share);
 }
 
+_Static_assert(CPMU_SKETCH_SUMS == CUSTOM_PMU_SKETCH_SUMS,
+	       "it is the driver's");
+
+/* By the root of the variance's factor */
+static void add_sketch(struct cpmu_estimate *sum,
+		       const struct cpmu_reading *reading)
+{
+	double share = (double)reading->running / (double)reading->enabled;
+	double factor = sqrt(1 - share) / share /
+			(1 << CUSTOM_PMU_SKETCH_SHIFT);
+
+	for (int i = 0; i < CPMU_SKETCH_SUMS; i++)
+		sum->sums[i] += factor * (double)(int64_t)reading->sums[i];
+}
+
 void cpmu_estimate_add(struct cpmu_estimate *sum,
 		       const struct cpmu_reading *reading)
 {
@@ -61,6 +83,7 @@ void cpmu_estimate_add(struct cpmu_estimate *sum,
 	} else {
 		count = cpmu_scale(reading->raw, reading->enabled, running);
 		sum->variance += variance_of(reading);
+		add_sketch(sum, reading);
 		sum->slices += reading->slices;
 		sum->blind = add_saturating(sum->blind, reading->blind);
 	}
@@ -87,10 +110,10 @@ static uint64_t whole(double count)
 
 /* A large margin comes from a few bursts, and so is itself uncertain. */
 static double margin_of(const struct cpmu_estimate *sum, double count,
-			double missed)
+			double missed, double deviation)
 {
 	double slices = (double)sum->slices;
-	double least = LEAST_DEVIATION * missed * count / slices;
+	double least = deviation * missed * count / slices;
 	double margin = student_t(slices - 1) *
 			sqrt(sum->variance + least * least);
 
@@ -100,13 +123,14 @@ static double margin_of(const struct cpmu_estimate *sum, double count,
 	       (1 + BURST_FACTOR * margin / (margin + BURST_MARGIN * count));
 }
 
-/* Sets the interval around @value's count. */
-static void set_interval(const struct cpmu_estimate *sum,
-			 struct cpmu_value *value)
+/* Sets the margins around @value's count, with @deviation as the least. */
+static void find_margins(const struct cpmu_estimate *sum,
+			 const struct cpmu_value *value, double deviation,
+			 struct cpmu_sketch *margins)
 {
 	double count = (double)value->count, enabled = (double)sum->enabled;
 	double missed = 1 - (double)sum->running / enabled;
-	double margin = margin_of(sum, count, missed);
+	double margin = margin_of(sum, count, missed, deviation);
 	double blind = count * (double)sum->blind / enabled;
 
 	/* The rule of three: so many single events can all fall in gaps. */
@@ -118,15 +142,29 @@ static void set_interval(const struct cpmu_estimate *sum,
 
 	/* A large error is a factor rather than a difference. */
 	double below = margin ? margin * count / (count + margin) : 0;
-	uint64_t down = whole(below + unknown + blind);
 
+	margins->up = above + unknown + (BLIND_RATES - 1) * blind;
+	margins->down = below + unknown + blind;
+	margins->apart = unknown + blind +
+			 deviation * missed * count / (double)sum->slices;
+}
+
+static void set_interval(const struct cpmu_estimate *sum,
+			 struct cpmu_value *value)
+{
+	struct cpmu_sketch own;
+	uint64_t down;
+
+	find_margins(sum, value, LEAST_DEVIATION, &own);
+	down = whole(own.down);
 	value->has_interval = true;
-	value->high = add_saturating(value->count,
-				     whole(above + unknown +
-					   (BLIND_RATES - 1) * blind));
+	value->high = add_saturating(value->count, whole(own.up));
 	/* What was counted did happen. */
 	value->low = value->count - value->raw > down ? value->count - down :
 							value->raw;
+
+	find_margins(sum, value, LEAST_INPUT_DEVIATION, &value->sketch);
+	memcpy(value->sketch.sums, sum->sums, sizeof(sum->sums));
 }
 
 static void finish_scaled(const struct cpmu_estimate *sum,

@@ -142,8 +142,7 @@ static int resolve_name(struct resolver *resolver)
 	return numbered ? fail_in(resolver, "both a name and a number") : 0;
 }
 
-/* Spreads @value over the set bits of @bits. False if it is too large. */
-static bool deposit(uint64_t *config, uint64_t bits, uint64_t value)
+bool cpmu_deposit(uint64_t *config, uint64_t bits, uint64_t value)
 {
 	*config &= ~bits;
 	for (; bits; bits &= bits - 1, value >>= 1) {
@@ -179,7 +178,7 @@ static int set_field(struct resolver *resolver, enum field field)
 	} else if (term->value.text) {
 		valid = cpmu_word_number(term->value, 10, &value);
 	}
-	if (!valid || !deposit(config, bits, value))
+	if (!valid || !cpmu_deposit(config, bits, value))
 		return fail_in(resolver,
 			       "'%.*s' takes a number from 0 to 0x%" PRIx64
 			       ", not '%.*s'",

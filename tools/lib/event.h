@@ -53,6 +53,9 @@ int cpmu_event_resolve(const struct cpmu_machine *machine,
 		       const struct cpmu_spelling *spelling,
 		       struct cpmu_event *event, struct cpmu_error *error);
 
+/* Spreads @value over the set bits of @bits. False if it is too large. */
+bool cpmu_deposit(uint64_t *config, uint64_t bits, uint64_t value);
+
 /* Adds modifiers, such as "uk", to the event's name. False without memory. */
 bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters);
 

@@ -22,8 +22,8 @@ enum {
 	READ_VALUES
 };
 
-/* An event and its companion */
-#define FDS_PER_EVENT 2
+/* An event, its companion, and those of its sketch */
+#define MOST_FDS_PER_EVENT (2 + CUSTOM_PMU_SKETCH_HALVES)
 
 /*
  * A leader's groups go on a CPU together or not at all, so they leave room for
@@ -75,11 +75,16 @@ static bool has_leader(const struct cpmu_group *group)
 	return group->carrier == group && group->nr_fds;
 }
 
+static int fds_per_event(const struct cpmu_group *group)
+{
+	return group->sketched ? MOST_FDS_PER_EVENT : 1 + group->rotatable;
+}
+
 static bool is_carried(const struct cpmu_group *group, int slot)
 {
 	if (group->carrier == group && !slot)
 		return false;
-	return group->carried || (group->rotatable && slot % FDS_PER_EVENT);
+	return group->carried || slot % fds_per_event(group);
 }
 
 /* Whether the descriptor in @slot is read alone, and not as its group. */
@@ -134,15 +139,20 @@ static int add_fd(struct cpmu_group *group, const struct cpmu_request *request,
 	return 0;
 }
 
-static int add_companion(struct cpmu_group *group,
-			 const struct cpmu_request *request)
+static int add_companions(struct cpmu_group *group,
+			  const struct cpmu_request *request)
 {
 	/* Asking for user mode alone needs the least privilege. */
 	const struct cpmu_event companion = { .modifiers = CPMU_USER };
 	struct perf_event_attr attr = attr_of(request, &companion);
+	int err = 0;
 
 	attr.config1 = CUSTOM_PMU_COMPANION_SLICES;
-	return add_fd(group, request, attr);
+	for (int i = 0; i < fds_per_event(group) - 1 && !err; i++) {
+		attr.config = i;
+		err = add_fd(group, request, attr);
+	}
+	return err;
 }
 
 cpu_set_t cpmu_event_lacking(const struct cpmu_cores *cores,
@@ -168,7 +178,7 @@ static int add_event(struct cpmu_group *group,
 	if (err == EOPNOTSUPP)
 		return 0;
 	if (!err && group->rotatable)
-		err = add_companion(group, request);
+		err = add_companions(group, request);
 	if (err) {
 		group->fitted = index;
 		return cpmu_fail_open(request, index, err, error);
@@ -261,6 +271,8 @@ static void choose_layout(struct cpmu_group *group,
 		pairs |= cpmu_event_takes_pair(request->machine, event);
 	}
 	group->rotatable = !group->pinned && !software;
+	group->sketched = group->rotatable && request->count > 1 &&
+			  request->flags & CPMU_COVARIANCE;
 	group->carried = group->rotatable && request->carry;
 
 	/* Only a leader's open waits until the driver has leased a pair. */
@@ -274,7 +286,7 @@ int cpmu_group_open(struct cpmu_group *group,
 		    const struct cpmu_request *request,
 		    struct cpmu_error *error)
 {
-	size_t most = request->count * FDS_PER_EVENT + 1;
+	size_t most = request->count * MOST_FDS_PER_EVENT + 1;
 	int ret, tries = 0;
 
 	*group = (struct cpmu_group){
@@ -409,6 +421,22 @@ static bool read_own_times(const struct cpmu_group *group, int slot,
 	return true;
 }
 
+static bool read_sketch(const struct cpmu_group *group, int slot,
+			struct cpmu_reading *reading)
+{
+	uint64_t *sum = reading->sums;
+	struct sums half;
+
+	for (int i = 0; group->sketched && i < CUSTOM_PMU_SKETCH_HALVES; i++) {
+		if (!read_carried(group, slot + 2 + i, &half))
+			return false;
+		*sum++ = half.count;
+		*sum++ = half.enabled;
+		*sum++ = half.running;
+	}
+	return true;
+}
+
 static bool read_event(struct cpmu_group *group, int slot)
 {
 	const uint64_t *buffer = group->carrier->buffer;
@@ -420,7 +448,8 @@ static bool read_event(struct cpmu_group *group, int slot)
 	    (group->carrier != group && !read_own_times(group, slot, &reading)))
 		return false;
 	if (group->rotatable && reading.running < reading.enabled) {
-		if (!read_carried(group, slot + 1, &companion))
+		if (!read_carried(group, slot + 1, &companion) ||
+		    !read_sketch(group, slot, &reading))
 			return false;
 		reading.slices = (uint32_t)companion.count;
 		reading.blind = (companion.count >> CUSTOM_PMU_BLIND_SHIFT) *
@@ -434,7 +463,7 @@ static bool read_event(struct cpmu_group *group, int slot)
 
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 {
-	int step = group->rotatable ? FDS_PER_EVENT : 1;
+	int step = fds_per_event(group);
 	bool ok = !has_leader(group) ||
 		  (read_group(group) && read_losses(group));
 

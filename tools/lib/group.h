@@ -39,6 +39,7 @@ struct cpmu_group {
 	int *slots;
 	/* If so, a companion follows each event */
 	bool rotatable;
+	bool sketched; /* and the halves of its sketch follow that */
 	bool pinned;
 	bool evicted; /* pinned, and at the last read it had lost its counters */
 	bool carried; /* its events are, but for a leader */

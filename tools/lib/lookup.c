@@ -92,7 +92,8 @@ static int fail_unknown(const struct cpmu_machine *machine,
 {
 	struct suggestions best = { .typed = name };
 
-	suggest(machine, &best);
+	if (error)
+		suggest(machine, &best);
 	cpmu_set_error(error, CPMU_ERROR_UNKNOWN_EVENT, "unknown event '%.*s'",
 		       CPMU_SHOW(name));
 	for (int i = 0; i < best.count; i++) {

@@ -10,9 +10,6 @@
 #define LINE_ENDS "\r\n"
 #define PUNCTUATION ",{}/:="
 
-/* What pasted text holds besides: a no-break space, a byte order mark. */
-static const char *const wide_blanks[] = { "\xc2\xa0", "\xef\xbb\xbf", NULL };
-
 struct parser {
 	const struct cpmu_machine *machine;
 	struct cpmu_event_list *list;
@@ -21,27 +18,10 @@ struct parser {
 	size_t nr_groups;
 };
 
-/* The length of the blank or line end at @text, or 0. */
-static size_t blank_at(const char *text)
-{
-	for (const char *const *wide = wide_blanks; *wide; wide++) {
-		if (!strncmp(text, *wide, strlen(*wide)))
-			return strlen(*wide);
-	}
-	return *text && strchr(BLANKS LINE_ENDS, *text);
-}
-
-static const char *after_blanks(const char *text)
-{
-	while (blank_at(text))
-		text += blank_at(text);
-	return text;
-}
-
 /* Takes @c if it comes next. Otherwise not even the blanks are taken. */
 static bool take(struct parser *parser, char c)
 {
-	const char *next = after_blanks(parser->next);
+	const char *next = cpmu_after_blanks(parser->next);
 
 	if (*next != c)
 		return false;
@@ -59,20 +39,21 @@ static struct cpmu_word take_adjacent_word(struct parser *parser)
 {
 	const char *start = parser->next;
 
-	while (!strchr(PUNCTUATION, *parser->next) && !blank_at(parser->next))
+	while (!strchr(PUNCTUATION, *parser->next) &&
+	       cpmu_after_blanks(parser->next) == parser->next)
 		parser->next++;
 	return since(parser, start);
 }
 
 static struct cpmu_word take_word(struct parser *parser)
 {
-	parser->next = after_blanks(parser->next);
+	parser->next = cpmu_after_blanks(parser->next);
 	return take_adjacent_word(parser);
 }
 
 static int fail_expected(const struct parser *parser, const char *what)
 {
-	const char *rest = after_blanks(parser->next);
+	const char *rest = cpmu_after_blanks(parser->next);
 
 	if (*rest)
 		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
@@ -85,7 +66,7 @@ static int fail_expected(const struct parser *parser, const char *what)
 /* A comma, or a line end with another event after it. */
 static bool take_separator(struct parser *parser)
 {
-	const char *next = after_blanks(parser->next);
+	const char *next = cpmu_after_blanks(parser->next);
 	size_t gap = next - parser->next;
 
 	if (take(parser, ','))
@@ -97,7 +78,7 @@ static bool take_separator(struct parser *parser)
 
 static int parse_value(struct parser *parser, struct cpmu_word *value)
 {
-	const char *start = after_blanks(parser->next);
+	const char *start = cpmu_after_blanks(parser->next);
 
 	if (*start == '\'' || *start == '"') {
 		parser->next = strchrnul(start + 1, *start);
@@ -243,7 +224,7 @@ static int parse_list(struct parser *parser)
 {
 	int ret;
 
-	if (!*after_blanks(parser->next))
+	if (!*cpmu_after_blanks(parser->next))
 		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
 				 "the list of events is empty");
 	do {
@@ -251,7 +232,7 @@ static int parse_list(struct parser *parser)
 					  parse_event(parser);
 		parser->nr_groups++;
 	} while (!ret && take_separator(parser));
-	if (!ret && *after_blanks(parser->next))
+	if (!ret && *cpmu_after_blanks(parser->next))
 		ret = fail_expected(parser, "','");
 	return ret;
 }

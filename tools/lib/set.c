@@ -10,8 +10,9 @@
 #include "message.h"
 #include "refusal.h"
 
-#define KNOWN_FLAGS \
-	(CPMU_INHERIT | CPMU_START_ON_EXEC | CPMU_UNROTATED | CPMU_NO_FD)
+#define KNOWN_FLAGS                                                        \
+	(CPMU_INHERIT | CPMU_START_ON_EXEC | CPMU_UNROTATED | CPMU_NO_FD | \
+	 CPMU_COVARIANCE)
 
 /* Does as perf does for events that name no mode, but says so. */
 static bool keep_to_user_mode(struct cpmu_set *set)
@@ -40,6 +41,23 @@ static bool keep_to_user_mode(struct cpmu_set *set)
 	return true;
 }
 
+/* One group has its counters to itself, unless another program wants them too. */
+static bool takes_turns(const struct cpmu_set *set)
+{
+	const struct cpmu_event *first = NULL;
+
+	for (size_t i = 0; i < set->list.count; i++) {
+		const struct cpmu_event *event = &set->list.events[i];
+
+		if (event->software || event->absent)
+			continue;
+		first = first ?: event;
+		if (event->group != first->group)
+			return true;
+	}
+	return false;
+}
+
 static bool lay_out(struct cpmu_set *set)
 {
 	const struct cpmu_event *events = set->list.events;
@@ -50,6 +68,8 @@ static bool lay_out(struct cpmu_set *set)
 		return false;
 	if (cpmu_user_mode_only() && !keep_to_user_mode(set))
 		return false;
+	if (!takes_turns(set))
+		set->flags &= ~CPMU_COVARIANCE;
 
 	for (size_t i = 0; i < set->list.count; i++) {
 		struct cpmu_span *span = &set->spans[cpmu_set_span(set, i)];

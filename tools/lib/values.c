@@ -33,7 +33,7 @@ struct cpmu_value cpmu_blank_value(const struct cpmu_event *event)
 
 static struct cpmu_reading sum_of(struct cpmu_reading a, struct cpmu_reading b)
 {
-	return (struct cpmu_reading){
+	struct cpmu_reading sum = {
 		.raw = a.raw + b.raw,
 		.enabled = a.enabled + b.enabled,
 		.running = a.running + b.running,
@@ -42,6 +42,10 @@ static struct cpmu_reading sum_of(struct cpmu_reading a, struct cpmu_reading b)
 		.spread_high = a.spread_high + b.spread_high,
 		.blind = a.blind + b.blind,
 	};
+
+	for (int i = 0; i < CPMU_SKETCH_SUMS; i++)
+		sum.sums[i] = a.sums[i] + b.sums[i];
+	return sum;
 }
 
 static int read_span(const struct cpmu_span *span, struct cpmu_group *group,
@@ -143,8 +147,7 @@ static uint64_t rise(uint64_t from, uint64_t to)
 static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
 {
 	const struct cpmu_reading *base = &tally->base, *last = &tally->last;
-
-	return (struct cpmu_reading){
+	struct cpmu_reading gain = {
 		.raw = rise(base->raw, last->raw),
 		.enabled = rise(base->enabled, last->enabled),
 		.running = rise(base->running, last->running),
@@ -153,6 +156,10 @@ static struct cpmu_reading gain_of(const struct cpmu_tally *tally)
 		.spread_high = rise(base->spread_high, last->spread_high),
 		.blind = rise(base->blind, last->blind),
 	};
+
+	for (int i = 0; i < CPMU_SKETCH_SUMS; i++)
+		gain.sums[i] = last->sums[i] - base->sums[i];
+	return gain;
 }
 
 /* What befell an event on some targets, besides its counts */
@@ -258,6 +265,8 @@ static void sum_targets(struct cpmu_set *set, size_t event, size_t first,
 			CPU_OR(&fate.seen, &fate.seen, &target->visits.seen);
 	}
 	cpmu_estimate_finish(&sum, value);
+	value->sketch.group = span + 1;
+	value->sketch.known = set->targets[first].groups[span].sketched;
 	judge(set, event, &fate, value);
 	value->note = cpmu_remark_zero(&set->remarks, &set->machine,
 				       &set->list.events[event], value);

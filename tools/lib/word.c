@@ -8,6 +8,26 @@
 /* No name is this long. */
 #define MAX_COMPARED 96
 
+/* What pasted text holds besides: a no-break space, a byte order mark. */
+static const char *const wide_blanks[] = { "\xc2\xa0", "\xef\xbb\xbf", NULL };
+
+/* The length of the blank or line end at @text, or 0. */
+static size_t blank_at(const char *text)
+{
+	for (const char *const *wide = wide_blanks; *wide; wide++) {
+		if (!strncmp(text, *wide, strlen(*wide)))
+			return strlen(*wide);
+	}
+	return *text && strchr(" \t\r\n", *text);
+}
+
+const char *cpmu_after_blanks(const char *text)
+{
+	while (blank_at(text))
+		text += blank_at(text);
+	return text;
+}
+
 static char lower(char c)
 {
 	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;

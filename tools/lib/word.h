@@ -18,6 +18,9 @@ struct cpmu_word {
 
 struct cpmu_word cpmu_word(const char *text);
 
+/* Skips blanks and line ends. */
+const char *cpmu_after_blanks(const char *text);
+
 /* In any letter case. No word is NULL. */
 bool cpmu_word_is(struct cpmu_word word, const char *text);
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "../../lib/batch_room.h"
 #include "../room.h"
 #include "../util.h"
 
@@ -50,7 +51,7 @@ char *bank_choose_events(const char *const *candidates, unsigned int spare)
 	for (size_t i = 0; candidates[i]; i++)
 		append_item(&all, candidates[i]);
 	set = create_set(all);
-	fitting = room_fit(all, room_taken() + spare) ?: 1;
+	fitting = room_fit(all, cpmu_room_taken() + spare) ?: 1;
 	for (size_t i = 0; i < fitting; i++) {
 		if (is_supported(set, i))
 			append_item(&chosen, candidates[i]);

@@ -145,6 +145,18 @@ static void set_count(struct row *row, const struct report_count *count)
 	set_scope(row, &count->scope);
 }
 
+static void add_share(struct row *row, const struct report_share *share)
+{
+	if (share->of_cycles)
+		add_note(row, "of all cycles, not slots");
+	if (share->alike)
+		add_note(row, phrase("cannot be told from %s", share->alike));
+	if (share->largest)
+		add_note(row, "the largest");
+	if (share->largest && share->next)
+		add_note(row, phrase("next: -M %s", share->next));
+}
+
 static void set_metric(struct row *row, const struct report_metric *metric)
 {
 	row->cells[COLUMN_KIND] = "metric";
@@ -167,6 +179,7 @@ static void set_metric(struct row *row, const struct report_metric *metric)
 			 (double)metric->spread.deviation);
 	}
 	add_note(row, phrase_outliers(&metric->spread));
+	add_share(row, &metric->share);
 	set_scope(row, &metric->scope);
 }
 

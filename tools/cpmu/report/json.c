@@ -103,6 +103,19 @@ static void set_count(json_object *row, const struct report_count *count)
 							      NULL);
 }
 
+static json_object *share_of(const struct report_share *share)
+{
+	json_object *object = checked(json_object_new_object());
+
+	text_json_set(object, "level", whole(share->level));
+	text_json_set(object, "of",
+		      text_json(share->of_cycles ? "cycles" : "slots"));
+	text_json_set(object, "largest", truth(share->largest));
+	text_json_set(object, "alike", text_json(share->alike));
+	text_json_set(object, "next", text_json(share->next));
+	return object;
+}
+
 static void set_metric(json_object *row, const struct report_metric *metric)
 {
 	text_json_set(row, "name", text_json(metric->name));
@@ -119,6 +132,8 @@ static void set_metric(json_object *row, const struct report_metric *metric)
 	text_json_set(row, "unit", text_json(metric->unit));
 	text_json_set(row, "note", text_json(metric->note));
 	text_json_set(row, "incomplete", truth(metric->incomplete));
+	if (metric->share.level)
+		text_json_set(row, "topdown", share_of(&metric->share));
 	set_scope(row, &metric->scope);
 }
 

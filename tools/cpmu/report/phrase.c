@@ -37,6 +37,16 @@ const char *phrase_join(const char *first, const char *second)
 	return first ? first : second;
 }
 
+const char *phrase_scope(const struct report_scope *scope)
+{
+	if (scope->has_cpu)
+		return phrase("CPU%d%s%s", scope->cpu, scope->cgroup ? " " : "",
+			      scope->cgroup ?: "");
+	if (scope->thread)
+		return phrase("%s-%d", scope->comm, scope->thread);
+	return scope->cgroup ?: scope->function;
+}
+
 static double rounded_up(double number, double step)
 {
 	return fabs(ceil(number / step - SLACK)) * step;
@@ -55,6 +65,9 @@ const char *phrase_interval(double value, double low, double high)
 {
 	const char *below, *above;
 
+	/* A metric that is a difference can be 0 or less. */
+	if (low < 0)
+		return phrase("from %.3g to %.3g", low, high);
 	if (high <= 0)
 		return "none seen";
 	if (value <= 0)

@@ -44,7 +44,18 @@ struct report_count {
 	struct report_scope scope;
 	struct cpmu_value value;
 	unsigned int pass; /* with --passes, counted from 1 */
+	bool quiet; /* the table leaves it out */
 	struct report_spread spread;
+};
+
+/* What struct cpmu_metric and struct cpmu_share say of a top-down share */
+struct report_share {
+	int level; /* 0 for any other metric */
+	bool first; /* of its tree */
+	bool of_cycles, largest;
+	const char *label, *description;
+	const char *alike; /* the very name of another row */
+	const char *next;
 };
 
 struct report_metric {
@@ -58,6 +69,7 @@ struct report_metric {
 	char reason[640]; /* why a value or an interval is absent, or "" */
 	const char *note;
 	struct report_spread spread;
+	struct report_share share;
 };
 
 /* One execution of the command under --passes */
@@ -124,6 +136,7 @@ double report_difference(const struct report_passes *passes);
 
 /* The formats, for report_print() */
 void report_table(struct report_output *output, const struct report *report);
+void report_trees(FILE *out, const struct report *report);
 void report_csv(const struct report_output *output,
 		const struct report *report);
 void report_json(const struct report_output *output,

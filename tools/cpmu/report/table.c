@@ -53,25 +53,21 @@ static void append_real(struct row *row, enum column column, double number)
 	char buffer[TEXT_NUMBER_SIZE];
 	double hundredths = round(number * 100);
 
-	if ((number > 0 && number < 1) || hundredths >= 0x1p63)
+	if (number < 0) {
+		append(row, column, "-");
+		append_real(row, column, -number);
+	} else if ((number > 0 && number < 1) || hundredths >= 0x1p63) {
 		append(row, column, "%#.3g", number);
-	else
+	} else {
 		append(row, column, "%s.%02d",
 		       text_grouped((uint64_t)hundredths / 100, buffer),
 		       (int)((uint64_t)hundredths % 100));
+	}
 }
 
 static void append_scope(struct row *row, const struct report_scope *scope)
 {
-	if (scope->has_cpu)
-		append(row, COLUMN_SCOPE, "CPU%d%s", scope->cpu,
-		       scope->cgroup ? " " : "");
-	if (scope->thread)
-		append(row, COLUMN_SCOPE, "%s-%d", scope->comm, scope->thread);
-	if (scope->cgroup)
-		append(row, COLUMN_SCOPE, "%s", scope->cgroup);
-	if (scope->function)
-		append(row, COLUMN_SCOPE, "%s", scope->function);
+	append(row, COLUMN_SCOPE, "%s", phrase_scope(scope) ?: "");
 }
 
 /* Starts the value with "~" if it is an estimate; true if it is absent. */
@@ -206,22 +202,28 @@ static void add_calls(struct libscols_table *table, const struct report *report,
 static void put_rows(FILE *out, const struct report *report)
 {
 	struct libscols_table *table = table_new(columns, NR_COLUMNS);
+	bool apart = false;
 
 	for (size_t i = 0; i < report->nr_counts; i++) {
 		const struct cpmu_value *value = &report->counts[i].value;
 		struct row row = {};
 
 		add_calls(table, report, i);
+		if (report->counts[i].quiet)
+			continue;
 		fill_count(&row, &report->counts[i], report);
 		add_row(table, report, &row,
 			colour_of(value->status, value->incomplete));
 	}
-	if (report->nr_metrics && !report->time_ns)
-		add_row(table, report, &(struct row){}, NULL);
 	for (size_t i = 0; i < report->nr_metrics; i++) {
 		const struct report_metric *metric = &report->metrics[i];
 		struct row row = {};
 
+		if (metric->share.level)
+			continue;
+		if (!apart && !report->time_ns)
+			add_row(table, report, &(struct row){}, NULL);
+		apart = true;
 		fill_metric(&row, metric, report->runs);
 		add_row(table, report, &row,
 			colour_of(metric->status, metric->incomplete));
@@ -234,7 +236,9 @@ static const char *note_of(const struct report *report, size_t row,
 {
 	if (row < report->nr_counts) {
 		*name = report->counts[row].value.name;
-		return report->counts[row].value.note;
+		return report->counts[row].quiet ?
+			       NULL :
+			       report->counts[row].value.note;
 	}
 	*name = report->metrics[row - report->nr_counts].name;
 	return report->metrics[row - report->nr_counts].note;
@@ -297,6 +301,16 @@ static void put_summary(FILE *out, const struct report *report)
 	}
 }
 
+static bool has_rows(const struct report *report)
+{
+	for (size_t i = 0; i < report->nr_counts; i++) {
+		if (!report->counts[i].quiet ||
+		    report->counts[i].scope.function)
+			return true;
+	}
+	return !report->nr_metrics;
+}
+
 void report_table(struct report_output *output, const struct report *report)
 {
 	FILE *out = output->file;
@@ -309,9 +323,10 @@ void report_table(struct report_output *output, const struct report *report)
 				report->passes.count > 1 ? "es" : "");
 		if (report->runs > 1)
 			fprintf(out, ", the median of %u runs", report->runs);
-		fputs(":\n\n", out);
+		fputs(has_rows(report) ? ":\n\n" : ":\n", out);
 	}
 	put_rows(out, report);
+	report_trees(out, report);
 	if (!report->time_ns)
 		put_summary(out, report);
 	put_notes(output, report);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../lib/batch_room.h"
+#include "../../lib/inputs.h"
 #include "../report/phrase.h"
 #include "../room.h"
 
@@ -15,61 +15,24 @@ struct arrangement {
 	struct cpmu_set *set; /* made from it */
 	struct cpmu_event *events;
 	size_t nr_given, nr_events;
-	const char **inputs; /* as the list has them */
 	struct cpmu_use *uses; /* one for each of -e, then those of the metrics */
 	size_t nr_uses;
 	struct cpmu_batching batching;
 };
 
-/* The denominator comes first. Returns how many inputs there are. */
-static size_t inputs_of(const struct planned_metric *planned,
-			const char **inputs)
-{
-	const struct metric *metric = planned->metric;
-	const char *modifiers = planned->name + strlen(metric->name);
-	size_t count = 0;
-
-	if (metric->denominator)
-		inputs[count++] = phrase("%s%s", metric->denominator,
-					 modifiers);
-	inputs[count++] = phrase("%s%s", metric->numerator, modifiers);
-	return count;
-}
-
-/* Where @input is among the distinct ones. A new one joins the list. */
-static size_t number_input(struct arrangement *all, const char *input)
-{
-	size_t place = 0;
-
-	while (all->inputs[place] && all->inputs[place] != input)
-		place++;
-	if (!all->inputs[place]) {
-		all->inputs[place] = input;
-		append_item(&all->list, input);
-	}
-	return place;
-}
-
 static void parse_all(struct arrangement *all, const char *given)
 {
-	const struct plan *plan = all->plan;
+	const struct cpmu_selection *selection = &all->plan->selection;
 	struct cpmu_error error;
-	size_t nr_inputs = 0;
 
 	all->list = given ? formatted("%s", given) : NULL;
-	all->inputs = zeroed(2 * plan->nr_metrics + 1, sizeof(*all->inputs));
-	for (size_t i = 0; i < plan->nr_metrics; i++) {
-		const char *inputs[2];
-
-		for (size_t j = 0, count = inputs_of(&plan->metrics[i], inputs);
-		     j < count; j++)
-			nr_inputs += number_input(all, inputs[j]) == nr_inputs;
-	}
+	for (size_t i = 0; i < selection->nr_events; i++)
+		append_item(&all->list, selection->events[i]->text);
 	all->set = cpmu_create(all->list, 0, &error);
 	if (!all->set)
 		die("%s", error.text);
 	all->nr_events = cpmu_size(all->set);
-	all->nr_given = all->nr_events - nr_inputs;
+	all->nr_given = all->nr_events - selection->nr_events;
 	all->events = zeroed(all->nr_events + 1, sizeof(*all->events));
 	memcpy(all->events, all->set->list.events,
 	       all->nr_events * sizeof(*all->events));
@@ -77,27 +40,18 @@ static void parse_all(struct arrangement *all, const char *given)
 
 static void list_uses(struct arrangement *all)
 {
-	const struct plan *plan = all->plan;
+	const struct cpmu_selection *selection = &all->plan->selection;
 
-	all->uses = zeroed(all->nr_given + 2 * plan->nr_metrics,
-			   sizeof(*all->uses));
+	all->nr_uses = all->nr_given + selection->nr_uses;
+	all->uses = zeroed(all->nr_uses, sizeof(*all->uses));
+	all->plan->places = zeroed(selection->nr_uses, sizeof(size_t));
 	for (size_t i = 0; i < all->nr_given; i++)
-		all->uses[all->nr_uses++] =
+		all->uses[i] =
 			(struct cpmu_use){ i, .bundle = all->events[i].group };
-	for (size_t i = 0; i < plan->nr_metrics; i++) {
-		const char *inputs[2];
-
-		for (size_t j = 0, count = inputs_of(&plan->metrics[i], inputs);
-		     j < count; j++)
-			all->uses[all->nr_uses++] = (struct cpmu_use){
-				all->nr_given + number_input(all, inputs[j]),
-				.bundle = all->nr_given + i
-			};
-	}
+	cpmu_bundle_inputs(selection, all->nr_given, &all->uses[all->nr_given]);
 }
 
-/* Puts the uses from @first on into batches. */
-static void split(struct arrangement *all, size_t first, struct cpmu_room *room)
+static void split(struct arrangement *all, struct cpmu_room *room)
 {
 	struct cpmu_error error;
 
@@ -106,8 +60,7 @@ static void split(struct arrangement *all, size_t first, struct cpmu_room *room)
 	all->batching.fits = cpmu_room_fits;
 	all->batching.room = room;
 	all->batching.may_split = true;
-	if (cpmu_batch(&all->batching, all->uses + first, all->nr_uses - first,
-		       &error))
+	if (cpmu_batch(&all->batching, all->uses, all->nr_uses, &error))
 		die("%s", error.text);
 }
 
@@ -121,17 +74,10 @@ static bool adopt_input(struct arrangement *all, size_t batch, size_t event)
 	struct plan *plan = all->plan;
 	bool used = false;
 
-	for (size_t i = 0; i < plan->nr_metrics; i++) {
-		struct planned_metric *planned = &plan->metrics[i];
-		size_t *places[] = { &planned->denominator,
-				     &planned->numerator };
-
-		for (size_t j = !planned->metric->denominator; j < 2;
-		     j++, use++) {
-			if (use->batch == batch && use->event == event) {
-				*places[j] = plan->nr_inputs;
-				used = true;
-			}
+	for (size_t i = 0; i < plan->selection.nr_uses; i++, use++) {
+		if (use->batch == batch && use->event == event) {
+			plan->places[i] = plan->nr_inputs;
+			used = true;
 		}
 	}
 	plan->nr_inputs += used;
@@ -144,59 +90,28 @@ static void finish(struct arrangement *all)
 	cpmu_close(all->set);
 	free(all->list);
 	free(all->events);
-	free(all->inputs);
 	free(all->uses);
-}
-
-/*
- * On AMD, a FLOPs event keeps a pair of counters to itself, so it must be open
- * while we try what fits. If that fails, so will counting, with the reason.
- */
-static void reserve_pairs(struct arrangement *all)
-{
-	for (size_t i = 0; i < all->nr_events; i++) {
-		if (cpmu_event_takes_pair(&all->set->machine,
-					  &all->events[i])) {
-			cpmu_attach(all->set, 0, -1, NULL);
-			return;
-		}
-	}
-}
-
-static void append_group(struct arrangement *all, size_t number)
-{
-	const struct cpmu_batch *batch = &all->batching.batches[number];
-	char *members = NULL;
-
-	for (size_t i = 0; i < batch->count; i++) {
-		adopt_input(all, number, batch->events[i]);
-		append_item(&members,
-			    all->inputs[batch->events[i] - all->nr_given]);
-	}
-	append_item(&all->plan->passes->events, phrase("{%s}", members));
-	free(members);
 }
 
 void arrange_groups(struct plan *plan, const char *events)
 {
-	struct arrangement all = { .plan = plan };
-	struct cpmu_room room = { .on_every_core = true };
+	struct cpmu_grouping grouping;
+	struct cpmu_error error;
 
 	plan->nr_passes = 1;
 	plan->passes = zeroed(1, sizeof(*plan->passes));
 	if (events)
 		append_item(&plan->passes->events, events);
-	if (!plan->nr_metrics)
+	if (!plan->selection.nr_metrics)
 		return;
 
-	parse_all(&all, events);
-	list_uses(&all);
-	room.taken = room_taken();
-	reserve_pairs(&all);
-	split(&all, all.nr_given, &room);
-	for (size_t i = 0; i < all.batching.nr_batches; i++)
-		append_group(&all, i);
-	finish(&all);
+	if (cpmu_group_inputs(&grouping, &plan->selection, events,
+			      cpmu_room_taken(), &error))
+		die("%s", error.text);
+	append_item(&plan->passes->events, grouping.events);
+	plan->nr_inputs = grouping.count;
+	plan->places = grouping.places;
+	free(grouping.events);
 }
 
 static bool count_alike(const struct cpmu_event *a, const struct cpmu_event *b)
@@ -402,7 +317,7 @@ void arrange_passes(struct plan *plan, const char *events,
 	/* On a lone counter, it would only add a pass of its own. */
 	if (room_fit("instructions:u,instructions:u", room.taken) == 2)
 		all.batching.common = &yardstick;
-	split(&all, 0, &room);
+	split(&all, &room);
 	list_passes(&all, yardstick, room.taken);
 	list_rows(&all);
 	finish(&all);

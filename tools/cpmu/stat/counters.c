@@ -203,6 +203,8 @@ static void *counters_open(const struct stat_options *options,
 				   !options->threads.count;
 	if (counters->starts_on_exec)
 		flags |= CPMU_START_ON_EXEC;
+	if (options->metrics && !options->passes)
+		flags |= CPMU_COVARIANCE;
 	counters->set = cpmu_create(events, flags | CPMU_NO_FD, &error);
 	if (!counters->set)
 		die("%s", error.text);

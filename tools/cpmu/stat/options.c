@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../lib/topdown.h"
 #include "meter.h"
 #include "stat.h"
 #include "../util.h"
@@ -16,7 +17,9 @@ static const char usage[] =
 	"\n"
 	"What to count ('cpmu list' has the names):\n"
 	"  -e, --event LIST           such as 'cycles,{branches,branch-misses}:u'\n"
-	"  -M, --metrics LIST         such as 'ipc,cache-mpki', or 'all'\n"
+	"  -M, --metrics LIST         metrics, groups, 'all' or NAME=EXPRESSION\n"
+	"      --topdown              where the cycles go, as a tree of shares\n"
+	"      --metrics-file FILE    more events and metrics, in perf's JSON; repeatable\n"
 	"      --passes               run the command as often as it takes not to estimate\n"
 	"      --strict               exit with 123 if a count is missing or incomplete\n"
 	"Where, if not in the command and its children:\n"
@@ -40,9 +43,11 @@ static const char usage[] =
 enum {
 	OPTION_CHILDREN = 256,
 	OPTION_FUNCTION,
+	OPTION_METRICS_FILE,
 	OPTION_PASSES,
 	OPTION_PER_THREAD,
 	OPTION_STRICT,
+	OPTION_TOPDOWN,
 };
 
 static const struct option long_options[] = {
@@ -57,6 +62,7 @@ static const struct option long_options[] = {
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "metrics", required_argument, NULL, 'M' },
+	{ "metrics-file", required_argument, NULL, OPTION_METRICS_FILE },
 	{ "no-aggr", no_argument, NULL, 'A' },
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
@@ -66,6 +72,7 @@ static const struct option long_options[] = {
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "tid", required_argument, NULL, 't' },
+	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
 	{}
 };
 
@@ -136,10 +143,15 @@ static void take_option(struct stat_options *options, int option)
 		options->children = true;
 		break;
 	case OPTION_FUNCTION:
-		options->functions = resized(options->functions,
-					     options->nr_functions + 1,
-					     sizeof(*options->functions));
-		options->functions[options->nr_functions++] = trimmed(optarg);
+		append_text(&options->functions, &options->nr_functions,
+			    trimmed(optarg));
+		break;
+	case OPTION_METRICS_FILE:
+		append_text(&options->metrics_files, &options->nr_metrics_files,
+			    optarg);
+		break;
+	case OPTION_TOPDOWN:
+		append_item(&options->metrics, CPMU_TOPDOWN);
 		break;
 	case OPTION_PASSES:
 		options->passes = true;
@@ -256,6 +268,7 @@ void stat_free_options(struct stat_options *options)
 {
 	free(options->events);
 	free(options->metrics);
+	free(options->metrics_files);
 	free(options->cgroups);
 	free(options->functions);
 	free(options->subject);

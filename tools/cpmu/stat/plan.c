@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../lib/evaluate.h"
+#include "../metrics_file.h"
 #include "../report/phrase.h"
 #include "arrange.h"
 #include "../util.h"
@@ -11,92 +13,32 @@
 #define DEFAULT_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
 #define DEFAULT_METRICS "ipc,branch-miss-rate"
 
-static void add_metric(struct plan *plan, const struct metric *metric,
-		       const char *modifiers)
-{
-	struct planned_metric planned = { .metric = metric,
-					  .name = phrase("%s%s", metric->name,
-							 modifiers) };
-
-	for (size_t i = 0; i < plan->nr_metrics; i++) {
-		if (plan->metrics[i].name == planned.name)
-			return;
-	}
-	plan->metrics = resized(plan->metrics, plan->nr_metrics + 1,
-				sizeof(planned));
-	plan->metrics[plan->nr_metrics++] = planned;
-}
-
-static void add_supported(struct plan *plan, const char *modifiers)
-{
-	struct cpmu_error error;
-	const struct cpmu_machine_info *machine = cpmu_describe(&error);
-
-	if (!machine)
-		die("%s", error.text);
-	for (const struct metric *metric = metrics; metric->name; metric++) {
-		if (metric_supported(metric, machine))
-			add_metric(plan, metric, modifiers);
-	}
-	cpmu_free_description(machine);
-	if (!plan->nr_metrics)
-		die("this CPU supports no metric");
-}
-
-static _Noreturn void die_of_unknown(const char *name)
-{
-	char *known = formatted("all");
-
-	for (const struct metric *metric = metrics; metric->name; metric++) {
-		char *longer = formatted("%s, %s", known, metric->name);
-
-		free(known);
-		known = longer;
-	}
-	die("unknown metric '%s'; -M takes %s", name, known);
-}
-
-/* @item is "NAME" or "NAME:MODIFIERS". */
-static void add_item(struct plan *plan, char *item)
-{
-	const char *name = trimmed(strsep(&item, ":"));
-	const struct metric *metric = metric_find(name);
-	char *modifiers = item ? formatted(":%s", trimmed(item)) : NULL;
-
-	if (metric)
-		add_metric(plan, metric, item ? modifiers : "");
-	else if (!strcasecmp(name, "all"))
-		add_supported(plan, item ? modifiers : "");
-	else
-		die_of_unknown(name);
-	free(modifiers);
-}
-
-static void add_metrics(struct plan *plan, const char *list)
-{
-	char *names = formatted("%s", list), *rest;
-
-	for (char *item = strtok_r(names, ",\r\n", &rest); item;
-	     item = strtok_r(NULL, ",\r\n", &rest))
-		add_item(plan, item);
-	free(names);
-	if (!plan->nr_metrics)
-		die_of_unknown(list);
-}
-
 void plan_make(struct plan *plan, const struct stat_options *options)
 {
 	bool defaults = !options->events && !options->metrics;
-	const char *events = defaults ? DEFAULT_EVENTS : options->events;
+	const char *metrics = defaults ? DEFAULT_METRICS : options->metrics;
+	const char *typed = defaults ? DEFAULT_EVENTS : options->events;
+	struct cpmu_error error;
+	char *events = NULL;
 
 	*plan = (struct plan){};
-	if (defaults || options->metrics)
-		add_metrics(plan,
-			    defaults ? DEFAULT_METRICS : options->metrics);
+	if (metrics || options->nr_metrics_files)
+		plan->vocabulary =
+			metrics_files_load(options->metrics_files,
+					   options->nr_metrics_files);
+	if (metrics &&
+	    cpmu_select(&plan->selection, &plan->vocabulary, metrics, &error))
+		die("%s", error.text);
+	if (typed) {
+		events = cpmu_spell_events(&plan->vocabulary, typed, &error);
+		if (!events)
+			die("%s", error.text);
+	}
 	if (options->passes)
 		arrange_passes(plan, events, options);
 	else
 		arrange_groups(plan, events);
+	free(events);
 }
 
 void plan_free(struct plan *plan)
@@ -105,54 +47,127 @@ void plan_free(struct plan *plan)
 		free(plan->passes[i].events);
 	free(plan->passes);
 	free(plan->rows);
-	free(plan->metrics);
+	free(plan->places);
+	cpmu_selection_free(&plan->selection);
+	metrics_files_free(&plan->vocabulary);
 }
 
-static void derive(const struct planned_metric *planned,
-		   const struct report_count *inputs,
-		   const struct report *report, struct report_metric *result)
+/* The pass of all a metric's inputs, or 0 if there is no such pass. */
+static unsigned int pass_of(const struct plan *plan, size_t number,
+			    const struct report_count *inputs)
 {
-	const struct report_count *numerator = &inputs[planned->numerator];
-	const struct report_count *denominator =
-		planned->metric->denominator ? &inputs[planned->denominator] :
-					       NULL;
-	const struct cpmu_value time = {
-		.name = "the elapsed time",
-		.status = numerator->scope.function ? CPMU_NOT_COUNTED :
-						      CPMU_EXACT,
-		.has_count = !numerator->scope.function,
-		.count = numerator->pass ?
-				 report->passes.each[numerator->pass - 1]
-					 .elapsed_ns :
-				 report->elapsed_ns,
-		.reason = "it is not kept for a function",
-	};
+	const struct cpmu_selected *metric = &plan->selection.metrics[number];
+	const size_t *places = &plan->places[metric->first_use];
 
-	metric_compute(planned->metric, &numerator->value,
-		       denominator ? &denominator->value : &time, result);
-	if (result->has_value && denominator &&
-	    denominator->pass != numerator->pass)
-		result->note = phrase_join(
-			result->note,
-			"its inputs were counted in different passes");
-	result->name = planned->name;
-	result->scope = numerator->scope;
+	for (int i = 1; i < metric->formula.nr_inputs; i++) {
+		if (inputs[places[i]].pass != inputs[places[0]].pass)
+			return 0;
+	}
+	return metric->formula.nr_inputs ? inputs[places[0]].pass : 1;
+}
+
+static struct cpmu_value elapsed_for(const struct plan *plan, size_t number,
+				     const struct report_count *inputs,
+				     const struct report *report)
+{
+	unsigned int pass = plan->rows ? pass_of(plan, number, inputs) : 0;
+
+	return cpmu_elapsed(pass ? report->passes.each[pass - 1].elapsed_ns :
+				   report->elapsed_ns,
+			    inputs->scope.function ?
+				    "it is not kept for a function" :
+				    NULL);
+}
+
+static void fill(struct report_metric *row, const struct cpmu_metric *metric,
+		 const struct cpmu_share *share)
+{
+	*row = (struct report_metric){
+		.name = metric->name,
+		.unit = metric->unit,
+		.status = metric->status,
+		.has_value = metric->has_value,
+		.has_interval = metric->has_interval,
+		.incomplete = metric->incomplete,
+		.value = metric->value,
+		.low = metric->low,
+		.high = metric->high,
+		.note = interned(metric->note),
+		.share = { .level = share->level,
+			   .label = share->label,
+			   .description = share->description,
+			   .of_cycles = share->of_cycles,
+			   .largest = metric->largest,
+			   .alike = metric->alike,
+			   .next = metric->next },
+	};
+	snprintf(row->reason, sizeof(row->reason), "%s", metric->reason ?: "");
+}
+
+/* The metrics of one scope */
+static void derive(const struct plan *plan, const struct report_count *inputs,
+		   const struct report *report, struct report_metric *rows)
+{
+	const struct cpmu_selection *selection = &plan->selection;
+	size_t count = selection->nr_metrics;
+	const struct cpmu_value **counts = zeroed(selection->nr_uses,
+						  sizeof(void *));
+	struct cpmu_value *elapsed = zeroed(count, sizeof(*elapsed));
+	struct cpmu_outcome *outcomes = zeroed(count, sizeof(*outcomes));
+
+	for (size_t i = 0; i < selection->nr_uses; i++)
+		counts[i] = &inputs[plan->places[i]].value;
+	for (size_t i = 0; i < count; i++)
+		elapsed[i] = elapsed_for(plan, i, inputs, report);
+	cpmu_evaluate_all(selection, &(struct cpmu_evidence){ counts, elapsed },
+			  outcomes);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cpmu_share *share = &selection->metrics[i].share;
+
+		fill(&rows[i], &outcomes[i].metric, share);
+		rows[i].scope = inputs->scope;
+		rows[i].share.first = share->level && share->root == i;
+		if (plan->rows && rows[i].has_value &&
+		    !pass_of(plan, i, inputs))
+			rows[i].note = phrase_join(
+				rows[i].note,
+				"its inputs were counted in different passes");
+	}
+	free(counts);
+	free(elapsed);
+	free(outcomes);
+}
+
+/* An input that only a tree uses would push that off the screen. */
+static void hush(const struct plan *plan, struct report_count *inputs)
+{
+	for (size_t i = 0; i < plan->nr_inputs; i++)
+		inputs[i].quiet = true;
+	for (size_t i = 0; i < plan->selection.nr_metrics; i++) {
+		const struct cpmu_selected *metric =
+			&plan->selection.metrics[i];
+
+		for (int j = 0; j < metric->formula.nr_inputs; j++)
+			inputs[plan->places[metric->first_use + j]].quiet &=
+				metric->share.level > 0;
+	}
 }
 
 void plan_derive(const struct plan *plan, size_t nr_events,
 		 struct report *report)
 {
 	size_t nr_scopes = report->nr_counts / nr_events;
-	struct report_metric *result;
+	size_t count = plan->selection.nr_metrics;
 
-	report->nr_metrics = nr_scopes * plan->nr_metrics;
-	report->metrics = zeroed(report->nr_metrics, sizeof(*result));
-	result = report->metrics;
-	for (size_t scope = 1; scope <= nr_scopes; scope++) {
-		const struct report_count *inputs =
-			&report->counts[scope * nr_events - plan->nr_inputs];
+	report->nr_metrics = nr_scopes * count;
+	report->metrics = zeroed(report->nr_metrics, sizeof(*report->metrics));
+	for (size_t scope = 0; scope < nr_scopes && count; scope++) {
+		struct report_count *inputs =
+			&report->counts[(scope + 1) * nr_events -
+					plan->nr_inputs];
 
-		for (size_t i = 0; i < plan->nr_metrics; i++)
-			derive(&plan->metrics[i], inputs, report, result++);
+		derive(plan, inputs, report, &report->metrics[scope * count]);
+		hush(plan, inputs);
 	}
 }

@@ -3,14 +3,8 @@
 #ifndef CPMU_PLAN_H
 #define CPMU_PLAN_H
 
-#include "../metrics.h"
+#include "../../lib/selection.h"
 #include "stat.h"
-
-struct planned_metric {
-	const struct metric *metric;
-	const char *name; /* with its modifiers */
-	size_t numerator, denominator; /* among the inputs */
-};
 
 /* One execution of the command. Without --passes, there is one. */
 struct planned_pass {
@@ -31,8 +25,9 @@ struct plan {
 	struct planned_pass *passes;
 	size_t nr_passes;
 	size_t nr_inputs;
-	struct planned_metric *metrics;
-	size_t nr_metrics;
+	struct cpmu_vocabulary vocabulary;
+	struct cpmu_selection selection;
+	size_t *places; /* for each of its uses, among the inputs */
 
 	/* Only with --passes */
 	struct planned_row *rows;

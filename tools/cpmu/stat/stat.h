@@ -12,6 +12,8 @@ struct stat_options {
 	const struct stat_source *source;
 	char *events; /* -e, joined by commas, or NULL */
 	char *metrics; /* -M, likewise */
+	char **metrics_files;
+	size_t nr_metrics_files;
 	char *cgroups; /* -G, likewise */
 	char **functions; /* --function, in the order given */
 	size_t nr_functions;
