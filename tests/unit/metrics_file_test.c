@@ -80,10 +80,9 @@ static void test_events_keep_their_names_in_a_list(void **state)
 #define SHARE(name)             \
 	"{'MetricName': '" name \
 	"', 'MetricExpr': 'new.one / cycles', 'ScaleUnit': '100%'},"
-#define LEVEL_1                                          \
-	SHARE("retiring")                                \
-	SHARE("bad_speculation") SHARE("frontend_bound") \
-		SHARE("backend_bound")
+#define LEVEL_1           \
+	SHARE("retiring") \
+	SHARE("bad_speculation") SHARE("frontend_bound") SHARE("backend_bound")
 
 static void test_file_gives_an_unknown_cpu_its_tree(void **state)
 {
