@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // with: tools/lib/*.c driver/events/amd/encode.c driver/events/arm/kinds.c
 // with: tools/cpmu/metrics_file.c tools/cpmu/util.c tools/cpmu/text.c -ljson-c
+// with: tools/cpmu/json_file.c
 /* --metrics-file. Here, JSON has ' for ". */
 #include "selecting.h"
 #include "tools/cpmu/metrics_file.h"

@@ -14,10 +14,8 @@
 #include "../lib/event.h"
 #include "../lib/formula.h"
 #include "../lib/message.h"
+#include "json_file.h"
 #include "util.h"
-
-/* An array of objects of strings needs three. */
-#define MAX_DEPTH 8
 
 #define MAX_NAME 120
 
@@ -266,53 +264,20 @@ static void add_entry(struct entry *entry)
 		add_event(entry, (struct cpmu_added_event){ .name = event });
 }
 
-static int fail_syntax(const char *path, const char *text, const char *place,
-		       const char *cause, struct cpmu_error *error)
-{
-	const char *line = text;
-	size_t number = 1;
-
-	for (; text < place; text++) {
-		if (*text == '\n') {
-			line = text + 1;
-			number++;
-		}
-	}
-	return cpmu_fail(error, CPMU_ERROR_INVALID,
-			 "%.200s:%zu:%d: not valid JSON: %s", path, number,
-			 cpmu_column(line, place), cause);
-}
-
 int metrics_file_parse(struct cpmu_vocabulary *vocabulary, const char *path,
 		       const char *text, size_t length,
 		       struct cpmu_error *error)
 {
 	struct entry entry = { vocabulary, interned(path), .error = error };
-	json_tokener *tokener = checked(json_tokener_new_ex(MAX_DEPTH));
-	const char *start = cpmu_after_blanks(text), *end;
-	enum json_tokener_error status;
 	json_object *root;
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT |
-						JSON_TOKENER_VALIDATE_UTF8);
-	root = json_tokener_parse_ex(tokener, start, (int)strlen(start) + 1);
-	status = json_tokener_get_error(tokener);
-	end = start + json_tokener_get_parse_end(tokener);
-	json_tokener_free(tokener);
-
-	entry.failed = true;
-	if (strlen(text) < length)
-		fail_syntax(path, text, text + strlen(text),
-			    "a zero byte; save it as UTF-8", error);
-	else if (status != json_tokener_success)
-		fail_syntax(path, text, end, json_tokener_error_desc(status),
-			    error);
-	else if (!json_object_is_type(root, json_type_array))
+	if (json_file_parse(&root, path, text, length, error))
+		return CPMU_ERROR_INVALID;
+	entry.failed = !json_object_is_type(root, json_type_array);
+	if (entry.failed)
 		cpmu_set_error(error, CPMU_ERROR_INVALID,
 			       "%.200s: not an array of events and metrics",
 			       path);
-	else
-		entry.failed = false;
 
 	while (!entry.failed && entry.number < json_object_array_length(root)) {
 		entry.object = json_object_array_get_idx(root, entry.number++);
@@ -324,17 +289,10 @@ int metrics_file_parse(struct cpmu_vocabulary *vocabulary, const char *path,
 
 static void load_file(struct cpmu_vocabulary *vocabulary, const char *path)
 {
-	char *text = zeroed(METRICS_FILE_MAX_BYTES + 2, 1);
-	FILE *file = fopen(path, "re");
+	size_t length;
+	char *text = json_file_read(path, METRICS_FILE_MAX_BYTES, &length);
 	struct cpmu_error error;
-	size_t length =
-		file ? fread(text, 1, METRICS_FILE_MAX_BYTES + 1, file) : 0;
 
-	if (!file || ferror(file))
-		die("cannot read %s: %m", path);
-	fclose(file);
-	if (length > METRICS_FILE_MAX_BYTES)
-		die("%s is larger than %d bytes", path, METRICS_FILE_MAX_BYTES);
 	if (metrics_file_parse(vocabulary, path, text, length, &error))
 		die("%s", error.text);
 	free(text);

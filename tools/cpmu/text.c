@@ -2,6 +2,7 @@
 #include "text.h"
 
 #include <iconv.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,6 +98,21 @@ const char *text_grouped(uint64_t number, char buffer[TEXT_NUMBER_SIZE])
 		number /= 10;
 	} while (number);
 	return start;
+}
+
+const char *text_real(double number, char buffer[TEXT_NUMBER_SIZE])
+{
+	double size = fabs(number), hundredths = round(size * 100);
+	char digits[TEXT_NUMBER_SIZE];
+
+	if ((size > 0 && size < 1) || hundredths >= 0x1p63)
+		snprintf(buffer, TEXT_NUMBER_SIZE, "%#.3g", number);
+	else
+		snprintf(buffer, TEXT_NUMBER_SIZE, "%s%.24s.%02d",
+			 number < 0 ? "-" : "",
+			 text_grouped((uint64_t)hundredths / 100, digits),
+			 (int)((uint64_t)hundredths % 100));
+	return buffer;
 }
 
 void text_put_csv(FILE *out, const char *text, const char *separator)

@@ -22,6 +22,9 @@ int text_width(const char *text);
 #define TEXT_NUMBER_SIZE 32
 const char *text_grouped(uint64_t number, char buffer[TEXT_NUMBER_SIZE]);
 
+/* Likewise 1234.5 as "1,234.50", and small numbers to three digits that matter. */
+const char *text_real(double number, char buffer[TEXT_NUMBER_SIZE]);
+
 /* Writes one CSV field, quoted if need be, and never as a formula. */
 void text_put_csv(FILE *out, const char *text, const char *separator);
 

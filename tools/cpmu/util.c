@@ -172,6 +172,25 @@ char *read_text(const char *path_format, ...)
 	return text;
 }
 
+const char *cpu_info(const char *key)
+{
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	const char *value = "";
+	char *line = NULL;
+	size_t size = 0;
+
+	while (file && !*value && getline(&line, &size, file) > 0) {
+		char *rest = line;
+
+		if (!strcmp(trimmed(strsep(&rest, ":")), key) && rest)
+			value = interned(trimmed(rest));
+	}
+	free(line);
+	if (file)
+		fclose(file);
+	return value;
+}
+
 uint64_t now_ns(void)
 {
 	struct timespec now;

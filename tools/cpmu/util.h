@@ -55,6 +55,9 @@ long parse_number(const char *option, const char *text, long min, long max);
 /* A small file less its last newline, or NULL. The caller frees it. */
 char *read_text(const char *path_format, ...) PRINTF_LIKE(1);
 
+/* The first value of @key in /proc/cpuinfo, interned, or "". */
+const char *cpu_info(const char *key);
+
 /* CLOCK_MONOTONIC */
 uint64_t now_ns(void);
 

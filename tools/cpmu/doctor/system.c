@@ -35,25 +35,6 @@ static const char *kept(char *text)
 	return copy;
 }
 
-static const char *cpu_info(const char *key)
-{
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	const char *value = "";
-	char *line = NULL;
-	size_t size = 0;
-
-	while (file && !*value && getline(&line, &size, file) > 0) {
-		char *rest = line;
-
-		if (!strcmp(trimmed(strsep(&rest, ":")), key) && rest)
-			value = interned(trimmed(rest));
-	}
-	free(line);
-	if (file)
-		fclose(file);
-	return value;
-}
-
 /* The last part of the first path that matches. */
 static const char *first_match(const char *pattern)
 {

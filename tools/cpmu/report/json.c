@@ -1,37 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "json.h"
 #include "report.h"
 #include "../text.h"
 #include "../util.h"
 
 #define SCHEMA 1
-
-static json_object *whole(uint64_t number)
-{
-	return checked(json_object_new_uint64(number));
-}
-
-/* Ten digits are more than any ratio of counts deserves. */
-static json_object *real(double number)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.10g", number);
-	return checked(json_object_new_double_s(number, text));
-}
-
-static json_object *truth(bool value)
-{
-	return checked(json_object_new_boolean(value));
-}
-
-static json_object *pair(json_object *low, json_object *high)
-{
-	json_object *array = checked(json_object_new_array());
-
-	json_object_array_add(array, low);
-	json_object_array_add(array, high);
-	return array;
-}
 
 static void set_scope(json_object *row, const struct report_scope *scope)
 {

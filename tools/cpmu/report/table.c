@@ -47,22 +47,11 @@ static PRINTF_LIKE(3) void append(struct row *row, enum column column,
 	free(old);
 }
 
-/* 1234.5 as "1,234.50", and small numbers to three digits that matter. */
 static void append_real(struct row *row, enum column column, double number)
 {
 	char buffer[TEXT_NUMBER_SIZE];
-	double hundredths = round(number * 100);
 
-	if (number < 0) {
-		append(row, column, "-");
-		append_real(row, column, -number);
-	} else if ((number > 0 && number < 1) || hundredths >= 0x1p63) {
-		append(row, column, "%#.3g", number);
-	} else {
-		append(row, column, "%s.%02d",
-		       text_grouped((uint64_t)hundredths / 100, buffer),
-		       (int)((uint64_t)hundredths % 100));
-	}
+	append(row, column, "%s", text_real(number, buffer));
 }
 
 static void append_scope(struct row *row, const struct report_scope *scope)

@@ -94,6 +94,8 @@ void run_prepare(struct run *run)
 		die("cannot start the command: %m");
 	if (!run->child) {
 		close(channel[0]);
+		if (run->before_exec)
+			run->before_exec();
 		become_command(run->command, channel[1]);
 	}
 	close(channel[1]);

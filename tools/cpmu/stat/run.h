@@ -16,6 +16,7 @@ struct run {
 	/* Set by the caller; each may be NULL. The rest starts zeroed. */
 	char **command;
 	const struct id_list *processes, *threads;
+	void (*before_exec)(void); /* called in the child, before counting */
 
 	pid_t child;
 	int channel; /* to the child, until it calls exec */

@@ -28,6 +28,8 @@ struct session {
 	bool interrupted;
 	int status; /* the last that was not 0 */
 	const char *shortfall; /* the first count that --strict objects to */
+	stat_taker *take; /* if set, nothing is printed */
+	void *context;
 };
 
 static void note_shortfall(struct session *session, const struct report *report)
@@ -71,7 +73,9 @@ static void deliver(struct session *session, struct report *report)
 		return;
 	note_shortfall(session, report);
 	plan_derive(&session->plan, session->nr_events, report);
-	if (session->options.repeat)
+	if (session->take)
+		session->take(report, session->context);
+	else if (session->options.repeat)
 		history_add(&session->history, report);
 	else
 		print(session, report);
@@ -93,6 +97,7 @@ static void execute(struct session *session, size_t pass)
 	struct stat_options *options = &session->options;
 	const struct stat_source *source = options->source;
 	struct run run = { .command = options->command,
+			   .before_exec = options->before_exec,
 			   .processes = &options->processes,
 			   .threads = &options->threads };
 	uint64_t last_ns;
@@ -105,7 +110,7 @@ static void execute(struct session *session, size_t pass)
 	state = source->open(options, session->plan.passes[pass].events,
 			     run.child);
 	/* Only now, so that a mistyped event leaves an older report alone. */
-	if (!options->output.file)
+	if (!options->output.file && !session->take)
 		report_open(&options->output);
 	if (source->start)
 		source->start(state);
@@ -185,6 +190,20 @@ static void run_once(struct session *session)
 	session->nr_events = session->plan.nr_rows;
 	deliver(session, &report);
 	passes_free(&session->passes);
+}
+
+int stat_run(const struct stat_options *options, const struct plan *plan,
+	     struct input *input, stat_taker *take, void *context)
+{
+	struct session session = { .options = *options,
+				   .plan = *plan,
+				   .input = *input,
+				   .take = take,
+				   .context = context };
+
+	run_once(&session);
+	*input = session.input;
+	return may_go_on(&session) ? 0 : session.status ?: EXIT_TROUBLE;
 }
 
 static void repeat(struct session *session)

@@ -19,6 +19,7 @@ struct stat_options {
 	size_t nr_functions;
 	bool children;
 	char **command; /* or NULL */
+	void (*before_exec)(void); /* as in struct run */
 	struct id_list processes; /* -p */
 	struct id_list threads; /* -t */
 	struct id_list cpus; /* -C, or all for -a */
@@ -38,6 +39,18 @@ struct stat_options {
 /* Dies if the options are wrong or contradict each other. */
 void stat_parse_options(struct stat_options *options, int argc, char **argv);
 void stat_free_options(struct stat_options *options);
+
+struct input;
+struct plan;
+
+typedef void stat_taker(const struct report *report, void *context);
+
+/*
+ * For other subcommands: runs the command once, in all its passes, and lends the
+ * report to @take. If a signal has come, returns the status to exit with; else 0.
+ */
+int stat_run(const struct stat_options *options, const struct plan *plan,
+	     struct input *input, stat_taker *take, void *context);
 
 /* Where the counts of one run come from. Its calls die if they fail. */
 struct stat_source {
