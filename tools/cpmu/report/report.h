@@ -72,11 +72,19 @@ struct report_metric {
 	struct report_share share;
 };
 
+/* What the command used, with the children that it waited for */
+struct report_usage {
+	bool known; /* there was a command, and we saw it end */
+	uint64_t user_ns, system_ns;
+	uint64_t peak_bytes; /* resident, in the largest of the processes */
+};
+
 /* One execution of the command under --passes */
 struct report_pass {
 	bool ran, has_instructions;
 	int status;
 	uint64_t elapsed_ns, instructions;
+	struct report_usage usage;
 };
 
 struct report_passes {
@@ -97,6 +105,7 @@ struct report {
 	uint64_t elapsed_ns;
 	uint64_t time_ns; /* with -I, from the start to the interval's end */
 	int status; /* the command's */
+	struct report_usage usage; /* of several passes or runs, the medians */
 	unsigned int runs, failed_runs; /* with -r */
 	struct report_spread elapsed_spread;
 	struct report_passes passes;

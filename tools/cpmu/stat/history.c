@@ -209,6 +209,8 @@ struct report history_median(const struct history *history)
 	result.elapsed_ns = (uint64_t)samples_median(&samples);
 	result.elapsed_spread = samples_spread(&samples, result.elapsed_ns,
 					       true);
+	result.usage = usage_median(&history->past->report.usage, history->runs,
+				    sizeof(*history->past));
 	report_failures(history, &result);
 	samples_free(&samples);
 	return result;

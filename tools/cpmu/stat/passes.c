@@ -107,6 +107,7 @@ void passes_add(struct passes *passes, const struct report *report,
 	pass->ran = true;
 	pass->status = report->status;
 	pass->elapsed_ns = report->elapsed_ns;
+	pass->usage = report->usage;
 	if (planned->has_yardstick && !cut_short)
 		take_instructions(pass, report, nr_events, planned->yardstick);
 	if (report->status)
@@ -123,6 +124,8 @@ struct report passes_report(const struct passes *passes)
 		samples_add(&times, i, report.passes.each[i].elapsed_ns, false);
 	report.elapsed_ns = (uint64_t)samples_median(&times);
 	samples_free(&times);
+	report.usage = usage_median(&report.passes.each->usage, passes->nr_done,
+				    sizeof(*report.passes.each));
 	return report;
 }
 

@@ -133,15 +133,27 @@ static bool watches_tasks(const struct run *run)
 				 (run->threads && run->threads->count));
 }
 
+static uint64_t ns_of(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000ULL;
+}
+
 static bool has_ended(struct run *run)
 {
+	struct rusage usage;
 	int status;
 
 	if (!run->command)
 		return watches_tasks(run) && !any_alive(run->processes, true) &&
 		       !any_alive(run->threads, false);
-	if (waitpid(run->child, &status, WNOHANG) <= 0)
+	if (wait4(run->child, &status, WNOHANG, &usage) <= 0)
 		return false;
+	run->usage = (struct report_usage){
+		.known = true,
+		.user_ns = ns_of(usage.ru_utime),
+		.system_ns = ns_of(usage.ru_stime),
+		.peak_bytes = usage.ru_maxrss * 1024ULL,
+	};
 	run->status = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :
 					    WEXITSTATUS(status);
 	return true;

@@ -8,6 +8,7 @@
 
 #include <stdint.h>
 
+#include "../report/report.h"
 #include "../target.h"
 
 #define RUN_FOREVER UINT64_MAX
@@ -23,6 +24,7 @@ struct run {
 	uint64_t start_ns;
 	bool interrupted;
 	int status; /* for cpmu to exit with, once the run is over */
+	struct report_usage usage; /* likewise */
 };
 
 /*

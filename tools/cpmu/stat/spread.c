@@ -95,3 +95,31 @@ struct report_spread samples_spread(struct samples *samples, long double middle,
 	}
 	return spread;
 }
+
+struct report_usage usage_median(const struct report_usage *first, size_t count,
+				 size_t stride)
+{
+	struct samples user = {}, system = {}, peak = {};
+	struct report_usage median = {};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct report_usage *usage =
+			(const void *)((const char *)first + i * stride);
+
+		if (!usage->known)
+			continue;
+		median.known = true;
+		samples_add(&user, i, usage->user_ns, false);
+		samples_add(&system, i, usage->system_ns, false);
+		samples_add(&peak, i, usage->peak_bytes, false);
+	}
+	if (median.known) {
+		median.user_ns = (uint64_t)samples_median(&user);
+		median.system_ns = (uint64_t)samples_median(&system);
+		median.peak_bytes = (uint64_t)samples_median(&peak);
+	}
+	samples_free(&user);
+	samples_free(&system);
+	samples_free(&peak);
+	return median;
+}

@@ -23,4 +23,8 @@ long double samples_median(struct samples *samples);
 struct report_spread samples_spread(struct samples *samples, long double middle,
 				    bool are_counts);
 
+/* The medians of those that are known, of @count that are @stride bytes apart. */
+struct report_usage usage_median(const struct report_usage *first, size_t count,
+				 size_t stride);
+
 #endif /* CPMU_SPREAD_H */

@@ -130,6 +130,7 @@ static void execute(struct session *session, size_t pass)
 			source->stop(state);
 		session->nr_events = source->read(state, &report);
 		report.status = run.status;
+		report.usage = run.usage;
 		session->interrupted = run.interrupted;
 
 		if (options->passes)
