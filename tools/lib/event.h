@@ -34,6 +34,14 @@ struct cpmu_spelling {
 	size_t nr_terms;
 };
 
+/* perf's events that no PMU has. They are absent here, and cpmu stat fills them in. */
+enum cpmu_time {
+	CPMU_NO_TIME,
+	CPMU_DURATION_TIME,
+	CPMU_USER_TIME,
+	CPMU_SYSTEM_TIME,
+};
+
 struct cpmu_event {
 	char *name;
 	struct cpmu_word label; /* name=, in the string being parsed */
@@ -43,6 +51,7 @@ struct cpmu_event {
 	unsigned int modifiers;
 	size_t group; /* rises from 0; members of a group are neighbours */
 	const char *note;
+	enum cpmu_time time;
 	/* If it cannot be counted at all: why, and the status that it gets */
 	const char *absent;
 	enum cpmu_status absent_status;

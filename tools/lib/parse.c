@@ -157,6 +157,22 @@ static int parse_modifiers(struct parser *parser, struct cpmu_word *letters,
 	return 0;
 }
 
+static bool resolve_time(struct cpmu_word name, struct cpmu_event *event)
+{
+	if (cpmu_word_is(name, "duration_time"))
+		event->time = CPMU_DURATION_TIME;
+	else if (cpmu_word_is(name, "user_time"))
+		event->time = CPMU_USER_TIME;
+	else if (cpmu_word_is(name, "system_time"))
+		event->time = CPMU_SYSTEM_TIME;
+	else
+		return false;
+	event->software = true;
+	event->absent = "only 'cpmu stat -e' keeps this time";
+	event->absent_status = CPMU_NOT_SUPPORTED;
+	return true;
+}
+
 static int parse_event(struct parser *parser)
 {
 	struct cpmu_event_list *list = parser->list;
@@ -175,7 +191,7 @@ static int parse_event(struct parser *parser)
 	if (spelling.has_slashes)
 		ret = parse_terms(parser, &spelling);
 	spelling.whole = since(parser, spelling.head.text);
-	if (!ret)
+	if (!ret && !resolve_time(spelling.whole, &event))
 		ret = cpmu_event_resolve(parser->machine, &spelling, &event,
 					 parser->error);
 	if (!ret)

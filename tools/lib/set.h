@@ -78,6 +78,10 @@ int cpmu_set_read_target(const struct cpmu_set *set, struct cpmu_target *target,
  */
 bool cpmu_set_follow_cpu(struct cpmu_set *set, int cpu);
 
+/* As cpmu_get(), over some targets. It is for between a read and the next interval. */
+struct cpmu_value cpmu_set_sum(struct cpmu_set *set, size_t event,
+			       const size_t *targets, size_t count);
+
 /* Whether the driver can tell it of an exec that drops its events. */
 bool cpmu_set_hears_of_exec(const struct cpmu_set *set);
 

@@ -241,17 +241,20 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 			"the counter stood still, as under some hypervisors: see 'cpmu doctor'");
 }
 
-/* Sets @value to the sum of @event over @count targets from @first on. */
-static void sum_targets(struct cpmu_set *set, size_t event, size_t first,
-			size_t count, struct cpmu_value *value)
+/* Sets @value to the sum of @event over @count targets: @chosen, or else the first. */
+static void sum_targets(struct cpmu_set *set, size_t event,
+			const size_t *chosen, size_t count,
+			struct cpmu_value *value)
 {
+	size_t first = chosen ? *chosen : 0;
 	size_t span = cpmu_set_span(set, event);
 	struct cpmu_estimate sum = {};
 	struct fate fate = { .targets = count,
 			     .pinned = set->targets[first].groups[span].pinned,
 			     .cpu = set->targets[first].cpu };
 
-	for (size_t t = first; t < first + count; t++) {
+	for (size_t i = 0; i < count; i++) {
+		size_t t = chosen ? chosen[i] : i;
 		const struct cpmu_target *target = &set->targets[t];
 		struct cpmu_reading gain = gain_of(&target->tallies[event]);
 
@@ -284,7 +287,7 @@ int cpmu_read(struct cpmu_set *set, struct cpmu_error *error)
 			struct cpmu_value *value =
 				&set->targets[t].tallies[i].value;
 
-			sum_targets(set, i, t, 1, value);
+			sum_targets(set, i, &t, 1, value);
 			if (ret)
 				cpmu_value_withhold(value, CPMU_NOT_COUNTED,
 						    "the read failed");
@@ -293,10 +296,20 @@ int cpmu_read(struct cpmu_set *set, struct cpmu_error *error)
 			cpmu_value_withhold(&set->totals[i], CPMU_NOT_COUNTED,
 					    "the read failed");
 		else
-			sum_targets(set, i, 0, set->nr_targets,
+			sum_targets(set, i, NULL, set->nr_targets,
 				    &set->totals[i]);
 	}
 	return ret;
+}
+
+struct cpmu_value cpmu_set_sum(struct cpmu_set *set, size_t event,
+			       const size_t *targets, size_t count)
+{
+	struct cpmu_value value = cpmu_blank_value(&set->list.events[event]);
+
+	if (!set->list.events[event].absent)
+		sum_targets(set, event, targets, count, &value);
+	return value;
 }
 
 void cpmu_next_interval(struct cpmu_set *set)
