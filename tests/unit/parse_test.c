@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: tools/lib/parse.c tools/lib/event.c tools/lib/lookup.c tools/lib/word.c
-// with: tools/lib/catalog.c tools/lib/message.c driver/events/amd/encode.c
+// with: tools/lib/*.c driver/events/amd/encode.c
 // with: driver/events/arm/kinds.c
 /* libcpmu's event strings. */
 #include <ctype.h>

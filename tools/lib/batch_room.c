@@ -8,13 +8,20 @@
 
 struct cpmu_event cpmu_user_instructions(const struct cpmu_machine *machine)
 {
-	return (struct cpmu_event){
+	struct cpmu_event event = {
 		.name = "instructions:u",
 		.typed = cpmu_word("instructions"),
+		.type = PERF_TYPE_RAW,
 		.config = machine->zen ? CPMU_AMD_INSTRUCTIONS :
 					 CPMU_ARM_INST_RETIRED,
 		.modifiers = CPMU_USER,
 	};
+
+	if (machine->generic) {
+		event.type = PERF_TYPE_HARDWARE;
+		event.config = PERF_COUNT_HW_INSTRUCTIONS;
+	}
+	return event;
 }
 
 bool cpmu_event_takes_counter(const struct cpmu_event *event)
@@ -37,7 +44,9 @@ unsigned int cpmu_room_taken(void)
 	struct cpmu_holders on;
 	struct cpmu_cores cores;
 
-	if (cpmu_machine_load(&machine, NULL))
+	/* On the kernel's PMU, a trial finds out by itself. */
+	if (cpmu_machine_load(&machine, NULL) ||
+	    machine.provider != CPMU_BY_MODULE)
 		return 0;
 	cpmu_cores_load(&cores, &machine);
 	/* This has the driver find each CPU's capacity. */
@@ -73,6 +82,7 @@ static int try_group(const struct cpmu_room *room, const size_t *events,
 			cpmu_user_instructions(request.machine);
 	request.events = members;
 	request.flags = CPMU_UNROTATED;
+	request.trial = true;
 
 	ret = cpmu_group_open(&group, &request, error);
 	cpmu_group_close(&group);

@@ -90,6 +90,33 @@ const struct cpmu_entry cpmu_entries[] = {
 	{}
 };
 
+#define HARDWARE(text, event, about)       \
+	{ .name = (text),                  \
+	  .description = (about),          \
+	  .config = PERF_COUNT_HW_##event, \
+	  .source = CPMU_SOURCE_HARDWARE },
+
+#define CACHE_EVENT(text, cache, operation, result, about)         \
+	{ .name = (text),                                          \
+	  .description = (about),                                  \
+	  .config = PERF_COUNT_HW_CACHE_##cache |                  \
+		    PERF_COUNT_HW_CACHE_OP_##operation << 8 |      \
+		    PERF_COUNT_HW_CACHE_RESULT_##result << 16,     \
+	  .source = CPMU_SOURCE_CACHE },
+
+#define CACHE(name, cache, about) \
+	CACHE_EVENT(name "-loads", cache, READ, ACCESS, about " loads") \
+	CACHE_EVENT(name "-load-misses", cache, READ, MISS, about " load misses") \
+	CACHE_EVENT(name "-stores", cache, WRITE, ACCESS, about " stores") \
+	CACHE_EVENT(name "-store-misses", cache, WRITE, MISS, about " store misses") \
+	CACHE_EVENT(name "-prefetches", cache, PREFETCH, ACCESS, about " prefetches") \
+	CACHE_EVENT(name "-prefetch-misses", cache, PREFETCH, MISS, about " prefetch misses")
+
+const struct cpmu_entry cpmu_generic_entries[] = {
+#include "generic.def"
+	{}
+};
+
 const struct cpmu_other_name cpmu_aliases[] = {
 #include "aliases.def"
 	{}
@@ -132,6 +159,29 @@ const char *cpmu_entry_short_name(const struct cpmu_entry *entry)
 			       entry->name;
 }
 
+uint32_t cpmu_entry_type(const struct cpmu_entry *entry)
+{
+	switch (entry->source) {
+	case CPMU_SOURCE_SOFTWARE:
+		return PERF_TYPE_SOFTWARE;
+	case CPMU_SOURCE_HARDWARE:
+		return PERF_TYPE_HARDWARE;
+	case CPMU_SOURCE_CACHE:
+		return PERF_TYPE_HW_CACHE;
+	default:
+		return PERF_TYPE_RAW;
+	}
+}
+
+const struct cpmu_entry *cpmu_generic_entry(struct cpmu_word name)
+{
+	const struct cpmu_entry *entry = cpmu_generic_entries;
+
+	while (entry->name && !cpmu_word_is(name, entry->name))
+		entry++;
+	return entry->name ? entry : NULL;
+}
+
 static bool is_taken_branches(const struct cpmu_entry *entry)
 {
 	return entry->source == CPMU_SOURCE_ARM && !entry->vendor &&
@@ -172,7 +222,7 @@ bool cpmu_entry_native(const struct cpmu_machine *machine,
 		return true;
 	if (entry->source == CPMU_SOURCE_AMD)
 		return entry->models & 1 << machine->zen;
-	if (machine->zen)
+	if (machine->zen || machine->generic)
 		return false;
 	if (is_core_specific(entry))
 		return has_own_event(machine, entry);
@@ -180,6 +230,8 @@ bool cpmu_entry_native(const struct cpmu_machine *machine,
 		return machine->branches == CPMU_BRANCHES_TAKEN;
 	if (!entry->vendor && entry->config == CPMU_ARM_BR_RETIRED)
 		return machine->branches == CPMU_BRANCHES_ALL;
+	if (machine->provider == CPMU_BY_KERNEL)
+		return machine->has[cpmu_common_place(entry->config)];
 	return machine->lists(entry->name);
 }
 
@@ -210,6 +262,8 @@ const struct cpmu_entry *cpmu_alias_entry(const struct cpmu_machine *machine,
 
 	if (!alias_is_for(machine, alias))
 		return NULL;
+	if (machine->generic)
+		return cpmu_generic_entry(cpmu_word(alias->target));
 	for (entry = cpmu_entries; entry->name; entry++) {
 		if (entry->source == source &&
 		    !strcmp(entry->name, alias->target) &&

@@ -4,11 +4,14 @@
 #define CPMU_CATALOG_H
 
 #include "machine.h"
+#include "word.h"
 
 enum cpmu_source {
 	CPMU_SOURCE_AMD,
 	CPMU_SOURCE_ARM,
 	CPMU_SOURCE_SOFTWARE,
+	CPMU_SOURCE_HARDWARE, /* these two are generic.def */
+	CPMU_SOURCE_CACHE,
 };
 
 struct cpmu_entry {
@@ -34,6 +37,7 @@ struct cpmu_other_name {
 
 /* Each ends with a NULL name. */
 extern const struct cpmu_entry cpmu_entries[];
+extern const struct cpmu_entry cpmu_generic_entries[];
 extern const struct cpmu_other_name cpmu_aliases[];
 
 /* The name without the vendor's prefix. */
@@ -42,6 +46,12 @@ const char *cpmu_entry_short_name(const struct cpmu_entry *entry);
 /* Its config on this machine, whose kinds of core may differ. */
 uint64_t cpmu_entry_config(const struct cpmu_machine *machine,
 			   const struct cpmu_entry *entry);
+
+/* As in struct cpmu_event */
+uint32_t cpmu_entry_type(const struct cpmu_entry *entry);
+
+/* The row of generic.def, or NULL. */
+const struct cpmu_entry *cpmu_generic_entry(struct cpmu_word name);
 
 /* Whether the entry is in this machine's own list. */
 bool cpmu_entry_native(const struct cpmu_machine *machine,

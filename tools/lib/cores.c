@@ -1,74 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "cores.h"
 
-#include <glob.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "../../include/uapi/custom_pmu.h"
 #include "message.h"
-
-#define DEVICES "/sys/bus/event_source/devices/"
-
-#define LOW_BITS 0x3f
-#define HIGH_RANGE 0x4000
-
-/* The event's place among the common ones, or -1. */
-static int place_of(uint64_t config)
-{
-	if (!cpmu_arm_is_common(config))
-		return -1;
-	return (int)(config & LOW_BITS) +
-	       (config & HIGH_RANGE ? LOW_BITS + 1 : 0);
-}
-
-static void load_kind(struct cpmu_core_kind *kind, const char *directory)
-{
-	char path[PATH_MAX], text[32];
-	glob_t events;
-
-	*kind = (struct cpmu_core_kind){};
-	snprintf(kind->pmu, sizeof(kind->pmu), "%s",
-		 directory + strlen(DEVICES));
-	snprintf(path, sizeof(path), "%s/cpus", directory);
-	kind->cpus = cpmu_cpus_read(path);
-
-	snprintf(path, sizeof(path), "%s/events/*", directory);
-	if (glob(path, GLOB_NOSORT, NULL, &events))
-		return;
-	for (size_t i = 0; i < events.gl_pathc; i++) {
-		const char *equals;
-		int place;
-
-		cpmu_read_file(events.gl_pathv[i], text, sizeof(text));
-		equals = strchr(text, '=');
-		place = equals ? place_of(strtoull(equals + 1, NULL, 0)) : -1;
-		if (place >= 0)
-			kind->has[place] = true;
-	}
-	globfree(&events);
-}
 
 void cpmu_cores_load(struct cpmu_cores *cores,
 		     const struct cpmu_machine *machine)
 {
-	glob_t pmus;
+	size_t count = machine->zen ? 0 : cpmu_kernel_pmus(cores->kinds);
 
-	cores->nr_kinds = 0;
 	cores->by_midr.count = 0;
 	if (machine->kinds.count > 1)
-		cpmu_read_kinds(&cores->by_midr, cores->cpus_by_midr);
-	if (machine->zen || glob(DEVICES "armv[89]_*", 0, NULL, &pmus))
-		return;
-	while (pmus.gl_pathc > 1 && cores->nr_kinds < pmus.gl_pathc &&
-	       cores->nr_kinds < CPMU_MAX_CORE_KINDS) {
-		load_kind(&cores->kinds[cores->nr_kinds],
-			  pmus.gl_pathv[cores->nr_kinds]);
-		cores->nr_kinds++;
-	}
-	globfree(&pmus);
+		cpmu_read_kinds(machine->provider, &cores->by_midr,
+				cores->cpus_by_midr);
+	cores->nr_kinds = count > 1 ? count : 0;
+	for (size_t i = 0; i < cores->nr_kinds && !machine->generic; i++)
+		cpmu_kind_read_events(&cores->kinds[i]);
 }
 
 static cpu_set_t not_chosen(const struct cpmu_cores *cores, uint64_t config)
@@ -84,7 +31,7 @@ static cpu_set_t not_chosen(const struct cpmu_cores *cores, uint64_t config)
 
 cpu_set_t cpmu_cores_lacking(const struct cpmu_cores *cores, uint64_t config)
 {
-	int place = place_of(config);
+	int place = cpmu_common_place(config);
 	bool listed = false;
 	cpu_set_t cpus;
 

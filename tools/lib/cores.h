@@ -3,19 +3,7 @@
 #ifndef CPMU_CORES_H
 #define CPMU_CORES_H
 
-#include "cpus.h"
 #include "machine.h"
-
-#define CPMU_MAX_CORE_KINDS 8
-
-/* Arm's events 0x00 to 0x3f and 0x4000 to 0x403f. No core tells of others. */
-#define CPMU_COMMON_EVENTS 128
-
-struct cpmu_core_kind {
-	char pmu[32]; /* the kernel's */
-	cpu_set_t cpus;
-	bool has[CPMU_COMMON_EVENTS];
-};
 
 struct cpmu_cores {
 	size_t nr_kinds; /* 0 if all are alike */

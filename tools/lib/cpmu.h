@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libcpmu: count events on custom_pmu. See libcpmu(3).
+ * libcpmu: count events on custom_pmu or, without that module, on the kernel's own
+ * PMU. See libcpmu(3).
  *
  * The library has no global state and prints nothing. A handle belongs to one
  * thread at a time; different handles are independent.
@@ -122,6 +123,12 @@ void cpmu_next_interval(struct cpmu_set *set);
 size_t cpmu_size(const struct cpmu_set *set);
 
 /*
+ * The PMU that counts: "custom_pmu" if the module is loaded, else the kernel's, such
+ * as "cpu" or "cpu_atom+cpu_core", else "software". It lasts as long as the set.
+ */
+const char *cpmu_pmu(const struct cpmu_set *set);
+
+/*
  * The value of an event, numbered from 0 in the order given, summed over the
  * targets; NULL past the last. It lasts as long as the set.
  */
@@ -155,6 +162,9 @@ enum cpmu_flag {
 	 * It narrows the intervals of metrics, for two more descriptors an event.
 	 */
 	CPMU_COVARIANCE = 1 << 4,
+	/* Fail rather than count with any other PMU: see cpmu_pmu(). */
+	CPMU_MODULE_PMU = 1 << 5,
+	CPMU_KERNEL_PMU = 1 << 6,
 };
 
 /* A set with no target yet. Names that this CPU lacks are marked already. */
@@ -182,7 +192,8 @@ const struct cpmu_value *cpmu_get_target(const struct cpmu_set *set,
 
 /*
  * The event's perf descriptor, which the set owns, or -1 if it has none. From the
- * first call on, the target's groups start and stop one after another.
+ * first call on, the target's groups start and stop one after another. Without the
+ * module, a thread that may move between kinds of core has none.
  */
 int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event);
 
@@ -243,24 +254,26 @@ struct cpmu_event_info {
 	const char *description;
 	const char *hwpmc_name; /* or NULL */
 	const char *note; /* or NULL */
+	unsigned int type; /* for perf_event_attr */
 };
 
 struct cpmu_machine_info {
-	const char *backend; /* "amd" or "arm" */
+	const char *backend; /* "amd", "arm", or "generic" if we have no tables */
 	const char *model; /* "zen2", "pmuv3p1", ... */
 	const char *branches; /* "all", "taken" or "none" */
 	unsigned int type; /* for perf_event_attr */
 	unsigned int counters; /* programmable ones, whoever holds them */
-	unsigned int counter_width;
+	unsigned int counter_width; /* 0 without the module */
 	size_t nr_events;
 	const struct cpmu_event_info *const *events;
+	const char *pmu; /* as from cpmu_pmu() */
 };
 
 const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error);
 void cpmu_free_description(const struct cpmu_machine_info *info);
 
 /*
- * Returns how many programmable counters custom_pmu can have on a CPU now, and
+ * Returns how many programmable counters the PMU can give us on a CPU now, and
  * says in @text who holds the others.
  */
 int cpmu_capacity(char *text, size_t size, struct cpmu_error *error);

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "machine.h"
+#include "files.h"
 #include "message.h"
 
 cpu_set_t cpmu_cpus_parse(const char *text)

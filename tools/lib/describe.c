@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* What this machine offers: its events, and room for them. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../../include/uapi/custom_pmu.h"
+#include "batch_room.h"
 #include "catalog.h"
 #include "description.h"
 #include "message.h"
 #include "refusal.h"
 #include "set.h"
+
+/* More than any core has */
+#define MOST_COUNTERS 33
 
 struct listed_event {
 	struct cpmu_event_info info;
@@ -79,6 +85,7 @@ static void add(struct description *description, const struct cpmu_entry *entry,
 	event->info = (struct cpmu_event_info){
 		.name = alias ? alias->name : entry->name,
 		.kind = alias ? "alias" : kind_of(entry),
+		.type = cpmu_entry_type(entry),
 		.config = config,
 		.encoding = event->encoding,
 		.description = event->description,
@@ -86,6 +93,8 @@ static void add(struct description *description, const struct cpmu_entry *entry,
 							NULL,
 		.note = cpmu_event_note(&description->machine, entry, config),
 	};
+	if (event->info.type == PERF_TYPE_RAW)
+		event->info.type = description->machine.type;
 	if (alias && !event->info.note)
 		event->info.note = alias->note;
 	cpmu_entry_describe(entry, event->description,
@@ -96,6 +105,26 @@ static void add(struct description *description, const struct cpmu_entry *entry,
 	description->pointers[index] = &event->info;
 }
 
+/* Only the kernel knows which it can encode. If we may not ask, it may. */
+static bool is_offered(const struct cpmu_machine *machine,
+		       const struct cpmu_entry *entry)
+{
+	struct perf_event_attr attr = { .type = cpmu_entry_type(entry),
+					.config = entry->config,
+					.disabled = 1,
+					.exclude_kernel = 1,
+					.exclude_guest = 1 };
+	int fd;
+
+	if (!machine->generic || machine->provider == CPMU_BY_SOFTWARE)
+		return !machine->generic;
+	fd = cpmu_perf_open(&attr, 0, -1, -1, 0);
+	if (fd < 0)
+		return errno == EACCES || errno == EPERM;
+	close(fd);
+	return true;
+}
+
 static void add_events(struct description *description)
 {
 	const struct cpmu_machine *machine = &description->machine;
@@ -103,17 +132,59 @@ static void add_events(struct description *description)
 	const struct cpmu_entry *entry;
 	const char *added = "";
 
+	for (entry = cpmu_generic_entries; machine->generic && entry->name;
+	     entry++) {
+		if (is_offered(machine, entry))
+			add(description, entry, NULL);
+	}
 	for (entry = cpmu_entries; entry->name; entry++) {
 		if (cpmu_entry_native(machine, entry))
 			add(description, entry, NULL);
 	}
 	for (alias = cpmu_aliases; alias->name; alias++) {
 		entry = cpmu_alias_entry(machine, alias);
-		if (!entry || !strcmp(alias->name, added))
+		if (!entry || !strcmp(alias->name, added) ||
+		    !is_offered(machine, entry))
 			continue;
 		add(description, entry, alias);
 		added = alias->name;
 	}
+}
+
+/* How many programmable counters the kernel's PMU has, or with @flags has free */
+static int count_counters(unsigned int flags, struct cpmu_error *error)
+{
+	struct cpmu_set *set = cpmu_create("branch-misses:u", CPMU_KERNEL_PMU,
+					   error);
+	struct cpmu_event events[MOST_COUNTERS];
+	struct cpmu_request request;
+	struct cpmu_group group;
+	int ret;
+
+	if (!set)
+		return error->code;
+	/* Intel has a fixed counter for instructions, and Arm may have little else. */
+	for (size_t i = 0; i < MOST_COUNTERS; i++)
+		events[i] = set->machine.generic ?
+				    *set->list.events :
+				    cpmu_user_instructions(&set->machine);
+	request = cpmu_set_request(set, 0, MOST_COUNTERS);
+	request.events = events;
+	request.flags = flags;
+	request.trial = true;
+	ret = cpmu_group_open(&group, &request, error);
+	if (!ret || ret == CPMU_ERROR_TOO_MANY)
+		ret = ret ? (int)group.fitted : group.nr_fds;
+	cpmu_group_close(&group);
+	cpmu_close(set);
+	return ret;
+}
+
+static const char *backend_of(const struct cpmu_machine *machine)
+{
+	if (machine->generic)
+		return "generic";
+	return machine->zen ? "amd" : "arm";
 }
 
 const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error)
@@ -126,10 +197,16 @@ const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error)
 	const struct cpmu_event_info **pointers;
 	struct description *description;
 	struct cpmu_machine machine;
+	struct cpmu_error ignored;
 	size_t most = 1;
 
 	if (cpmu_machine_load(&machine, error))
 		return NULL;
+	if (machine.provider == CPMU_BY_KERNEL) {
+		int counters = count_counters(0, &ignored);
+
+		machine.counters = counters > 0 ? counters : 0;
+	}
 	for (size_t i = 0; cpmu_entries[i].name; i++)
 		most++;
 	for (size_t i = 0; cpmu_aliases[i].name; i++)
@@ -147,7 +224,8 @@ const struct cpmu_machine_info *cpmu_describe(struct cpmu_error *error)
 	description->machine = machine;
 	description->pointers = pointers;
 	description->info = (struct cpmu_machine_info){
-		.backend = machine.zen ? "amd" : "arm",
+		.pmu = description->machine.pmu,
+		.backend = backend_of(&machine),
 		.model = description->machine.model,
 		.branches = branches[machine.branches],
 		.type = machine.type,
@@ -181,12 +259,26 @@ int cpmu_fit(const char *events, struct cpmu_error *error)
 	if (!set)
 		return failure->code;
 	request = cpmu_set_request(set, 0, set->list.count);
+	request.trial = true;
 	ret = cpmu_group_open(&group, &request, failure);
 	if (!ret || ret == CPMU_ERROR_TOO_MANY)
 		ret = (int)(ret ? group.fitted : request.count);
 	cpmu_group_close(&group);
 	cpmu_close(set);
 	return ret;
+}
+
+static int kernels_capacity(const struct cpmu_machine *machine, char *text,
+			    size_t size, struct cpmu_error *error)
+{
+	int free = count_counters(CPMU_UNROTATED, error);
+
+	if (free < 0)
+		return free;
+	cpmu_append(text, size, "the kernel's PMU has %d free", free);
+	if (cpmu_watchdog_has_counter(machine))
+		cpmu_append(text, size, "; " CPMU_WATCHDOG_HOLDS);
+	return free;
 }
 
 int cpmu_capacity(char *text, size_t size, struct cpmu_error *error)
@@ -196,7 +288,7 @@ int cpmu_capacity(char *text, size_t size, struct cpmu_error *error)
 	/* The driver finds its capacity when an event opens. */
 	struct cpmu_set *set = cpmu_open("cycles:u,instructions:u", failure);
 	char unwanted[1];
-	unsigned int capacity;
+	int capacity;
 
 	if (!set)
 		return failure->code;
@@ -205,7 +297,10 @@ int cpmu_capacity(char *text, size_t size, struct cpmu_error *error)
 		size = sizeof(unwanted);
 	}
 	*text = '\0';
-	capacity = cpmu_shares_describe(&set->machine, text, size);
+	if (set->machine.provider == CPMU_BY_MODULE)
+		capacity = (int)cpmu_shares_describe(&set->machine, text, size);
+	else
+		capacity = kernels_capacity(&set->machine, text, size, failure);
 	cpmu_close(set);
-	return (int)capacity;
+	return capacity;
 }

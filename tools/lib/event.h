@@ -3,6 +3,8 @@
 #ifndef CPMU_EVENT_H
 #define CPMU_EVENT_H
 
+#include <linux/perf_event.h>
+
 #include "machine.h"
 #include "word.h"
 
@@ -45,9 +47,14 @@ enum cpmu_time {
 struct cpmu_event {
 	char *name;
 	struct cpmu_word label; /* name=, in the string being parsed */
-	struct cpmu_word typed; /* there too: all of it but the modifiers */
+	struct cpmu_word typed; /* there or in @name: all but the modifiers */
+	/* It takes none of the CPU's counters. Other PMUs' events do not either. */
 	bool software;
-	uint64_t config;
+	uint32_t type; /* perf's, but PERF_TYPE_RAW stands for the provider's */
+	uint64_t config, config1, config2;
+	/* If not empty: the only CPUs that have it, or on which its PMU is read */
+	cpu_set_t cpus;
+	char scale_note[80]; /* what a count is worth, or "" */
 	unsigned int modifiers;
 	size_t group; /* rises from 0; members of a group are neighbours */
 	const char *note;
@@ -61,6 +68,16 @@ struct cpmu_event {
 int cpmu_event_resolve(const struct cpmu_machine *machine,
 		       const struct cpmu_spelling *spelling,
 		       struct cpmu_event *event, struct cpmu_error *error);
+
+/* Whether @name by itself is an event of some CPU, or a raw code. */
+bool cpmu_is_event_name(const struct cpmu_machine *machine,
+			struct cpmu_word name);
+
+/* Whether the two would count the same. */
+bool cpmu_events_alike(const struct cpmu_event *a, const struct cpmu_event *b);
+
+/* Whether it counts for a package, and so not for a thread (-1) or this @cpu. */
+bool cpmu_event_is_read_elsewhere(const struct cpmu_event *event, int cpu);
 
 /* Spreads @value over the set bits of @bits. False if it is too large. */
 bool cpmu_deposit(uint64_t *config, uint64_t bits, uint64_t value);
@@ -79,7 +96,7 @@ bool cpmu_event_takes_pair(const struct cpmu_machine *machine,
 const char *cpmu_event_why_refused(const struct cpmu_machine *machine,
 				   const struct cpmu_event *event);
 
-/* Whether it never happens in user mode. */
+/* Whether it cannot be counted in user mode alone. */
 bool cpmu_event_needs_kernel(const struct cpmu_event *event);
 
 /* Whether it counts instructions or cycles wherever the CPU may be. */

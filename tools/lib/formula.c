@@ -148,6 +148,12 @@ static void put_event(FILE *out, const struct scope *scope,
 		else
 			terms = first;
 	}
+	/* Only a user who names the module insists on it. */
+	if (cpmu_word_is(head, CUSTOM_PMU_NAME) &&
+	    scope->binder->vocabulary->machine->provider != CPMU_BY_MODULE &&
+	    (origin < CPMU_FROM_FILE || origin == CPMU_FROM_TREE ||
+	     !cpmu_word_is(pmu, CUSTOM_PMU_NAME)))
+		head = cpmu_word("cpu");
 	/* Arm's tables write in capitals what perf lists in small letters. */
 	put_unescaped(out, head,
 		      origin != CPMU_FROM_US && origin != CPMU_FROM_LIST);
@@ -197,6 +203,7 @@ static int resolve_event(const struct scope *scope, struct cpmu_word word,
 			 error);
 	if (ret)
 		return ret;
+	input->type = list.events->type;
 	input->config = list.events->config;
 	input->modifiers = list.events->modifiers;
 	input->software = list.events->software;
@@ -215,7 +222,7 @@ bool cpmu_inputs_alike(const struct cpmu_input *a, const struct cpmu_input *b)
 	if (a->absent || b->absent)
 		return !strcmp(a->text, b->text);
 	return a->config == b->config && a->modifiers == b->modifiers &&
-	       a->software == b->software;
+	       a->type == b->type;
 }
 
 static int bind_event(const struct scope *scope, struct cpmu_word word)

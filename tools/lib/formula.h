@@ -8,6 +8,7 @@
 
 struct cpmu_input {
 	char *text; /* for cpmu_create() */
+	uint32_t type;
 	uint64_t config;
 	unsigned int modifiers;
 	bool software;

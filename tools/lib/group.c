@@ -44,19 +44,41 @@ int cpmu_perf_open(struct perf_event_attr *attr, pid_t thread, int cpu,
 		       flags | PERF_FLAG_FD_CLOEXEC);
 }
 
+static bool by_module(const struct cpmu_request *request)
+{
+	return request->machine->provider == CPMU_BY_MODULE;
+}
+
+/* Sends a hardware event to the provider's PMU. */
+static void address(struct perf_event_attr *attr,
+		    const struct cpmu_request *request)
+{
+	const struct cpmu_core_kind *kind = request->kind;
+
+	if (attr->type == PERF_TYPE_RAW)
+		attr->type = kind ? kind->type : request->machine->type;
+	else if (kind)
+		attr->config |= (uint64_t)kind->type << PERF_PMU_TYPE_SHIFT;
+	if (!by_module(request) && request->machine->kinds.count)
+		attr->config &= ~CUSTOM_PMU_ARM_KINDS;
+}
+
 static struct perf_event_attr attr_of(const struct cpmu_request *request,
 				      const struct cpmu_event *event)
 {
 	unsigned int on = event->modifiers;
+	struct perf_event_attr attr;
 
 	if (!(on & CPMU_MODES))
 		on |= CPMU_MODES;
+	/* Most other PMUs refuse to leave anything out. */
 	if (!(on & CPMU_SIDES))
-		on |= CPMU_HOST;
-	return (struct perf_event_attr){
-		.type = event->software ? PERF_TYPE_SOFTWARE :
-					  request->machine->type,
+		on |= event->type < PERF_TYPE_MAX ? CPMU_HOST : CPMU_SIDES;
+	attr = (struct perf_event_attr){
+		.type = event->type,
 		.config = event->config,
+		.config1 = event->config1,
+		.config2 = event->config2,
 		.read_format = PERF_FORMAT_GROUP |
 			       PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
@@ -68,6 +90,9 @@ static struct perf_event_attr attr_of(const struct cpmu_request *request,
 		.exclude_host = !(on & CPMU_HOST),
 		.exclude_guest = !(on & CPMU_GUEST),
 	};
+	if (!event->software)
+		address(&attr, request);
+	return attr;
 }
 
 static bool has_leader(const struct cpmu_group *group)
@@ -93,17 +118,28 @@ static bool is_read_alone(const struct cpmu_group *group, int slot)
 	return is_carried(group, slot) || slot == group->reporter;
 }
 
+static int open_for(const struct cpmu_request *request,
+		    struct perf_event_attr *attr, int leader)
+{
+	bool confined = request->cgroup >= 0;
+
+	return cpmu_perf_open(attr,
+			      confined ? request->cgroup : request->thread,
+			      request->cpu, leader,
+			      confined ? PERF_FLAG_PID_CGROUP : 0);
+}
+
 /* Returns 0 or an errno. */
 static int add_fd(struct cpmu_group *group, const struct cpmu_request *request,
 		  struct perf_event_attr attr)
 {
 	struct cpmu_group *carrier = group->carrier;
-	bool confined = request->cgroup >= 0;
 	uint64_t *buffer;
 	int fd;
 
 	if (!carrier->nr_fds) {
-		attr.disabled = 1;
+		/* Arm's driver finds no counter for a leader that is disabled. */
+		attr.disabled = !request->trial || by_module(request);
 		attr.pinned = group->pinned;
 		attr.enable_on_exec = !!(request->flags & CPMU_START_ON_EXEC);
 	} else if (is_carried(group, group->nr_fds)) {
@@ -124,10 +160,7 @@ static int add_fd(struct cpmu_group *group, const struct cpmu_request *request,
 		return ENOMEM;
 	carrier->buffer = buffer;
 
-	fd = cpmu_perf_open(&attr, confined ? request->cgroup : request->thread,
-			    request->cpu,
-			    carrier->nr_fds ? carrier->fds[0] : -1,
-			    confined ? PERF_FLAG_PID_CGROUP : 0);
+	fd = open_for(request, &attr, carrier->nr_fds ? carrier->fds[0] : -1);
 	if (fd < 0)
 		return errno;
 	if (!group->nr_fds) {
@@ -143,7 +176,7 @@ static int add_companions(struct cpmu_group *group,
 			  const struct cpmu_request *request)
 {
 	/* Asking for user mode alone needs the least privilege. */
-	const struct cpmu_event companion = { .modifiers = CPMU_USER };
+	const struct cpmu_event companion = { .type = PERF_TYPE_RAW, .modifiers = CPMU_USER };
 	struct perf_event_attr attr = attr_of(request, &companion);
 	int err = 0;
 
@@ -158,9 +191,48 @@ static int add_companions(struct cpmu_group *group,
 cpu_set_t cpmu_event_lacking(const struct cpmu_cores *cores,
 			     const struct cpmu_event *event)
 {
+	cpu_set_t cpus = {};
+
 	if (event->software || event->absent)
-		return (cpu_set_t){};
-	return cpmu_cores_lacking(cores, event->config);
+		return cpus;
+	if (event->type == PERF_TYPE_RAW)
+		cpus = cpmu_cores_lacking(cores, event->config);
+	for (size_t i = 0; CPU_COUNT(&event->cpus) && i < cores->nr_kinds; i++) {
+		if (!cpmu_cpus_meet(&event->cpus, &cores->kinds[i].cpus))
+			CPU_OR(&cpus, &cpus, &cores->kinds[i].cpus);
+	}
+	return cpus;
+}
+
+static ssize_t read_leader(const struct cpmu_group *group)
+{
+	return read(group->fds[0], group->buffer,
+		    (READ_VALUES + group->nr_values) * sizeof(*group->buffer));
+}
+
+/* The kernel's PMU also says EINVAL of a group that is too large. */
+static bool is_unsupported(const struct cpmu_request *request,
+			   const struct cpmu_event *event, int err)
+{
+	struct perf_event_attr attr = attr_of(request, event);
+	int fd;
+
+	if (err != EINVAL || event->software || by_module(request))
+		return err == EOPNOTSUPP ||
+		       (err == ENOENT && (event->software || !by_module(request)));
+	attr.disabled = 1;
+	fd = open_for(request, &attr, -1);
+	if (fd >= 0)
+		close(fd);
+	return fd < 0 && errno == EINVAL;
+}
+
+/* It admits a group as if nobody held a counter, not even the NMI watchdog. */
+static bool was_crowded_out(const struct cpmu_group *group,
+			    const struct cpmu_request *request)
+{
+	return request->trial && !by_module(request) && group->pinned &&
+	       !read_leader(group);
 }
 
 static int add_event(struct cpmu_group *group,
@@ -172,11 +244,14 @@ static int add_event(struct cpmu_group *group,
 	int slot = group->nr_fds, err;
 
 	/* The driver would open it there, and never run its group. */
-	if (cpmu_cpus_have(&lacking, request->cpu))
+	if (cpmu_cpus_have(&lacking, request->cpu) ||
+	    cpmu_event_is_read_elsewhere(event, request->cpu))
 		return 0;
 	err = add_fd(group, request, attr_of(request, event));
-	if (err == EOPNOTSUPP)
+	if (err && is_unsupported(request, event, err))
 		return 0;
+	if (!err && was_crowded_out(group, request))
+		err = EINVAL;
 	if (!err && group->rotatable)
 		err = add_companions(group, request);
 	if (err) {
@@ -212,12 +287,6 @@ static void close_fds(struct cpmu_group *group)
 	group->nr_fds = 0;
 	group->nr_values = 0;
 	group->nr_groups = 0;
-}
-
-static ssize_t read_leader(const struct cpmu_group *group)
-{
-	return read(group->fds[0], group->buffer,
-		    (READ_VALUES + group->nr_values) * sizeof(*group->buffer));
 }
 
 /* Whether a child was born during the open, so that the group cannot be read. */
@@ -270,7 +339,7 @@ static void choose_layout(struct cpmu_group *group,
 		software |= event->software && !event->absent;
 		pairs |= cpmu_event_takes_pair(request->machine, event);
 	}
-	group->rotatable = !group->pinned && !software;
+	group->rotatable = !group->pinned && !software && by_module(request);
 	group->sketched = group->rotatable && request->count > 1 &&
 			  request->flags & CPMU_COVARIANCE;
 	group->carried = group->rotatable && request->carry;
@@ -282,7 +351,7 @@ static void choose_layout(struct cpmu_group *group,
 	group->reporter = choose_reporter(group, request);
 }
 
-int cpmu_group_open(struct cpmu_group *group,
+static int open_on_one_pmu(struct cpmu_group *group,
 		    const struct cpmu_request *request,
 		    struct cpmu_error *error)
 {
@@ -310,13 +379,112 @@ int cpmu_group_open(struct cpmu_group *group,
 	return ret;
 }
 
-void cpmu_group_close(struct cpmu_group *group)
+static bool takes_counters(const struct cpmu_request *request)
+{
+	for (size_t i = 0; i < request->count; i++) {
+		if (!request->events[i].software && !request->events[i].absent)
+			return true;
+	}
+	return false;
+}
+
+/* For a thread, visits.c watches the kinds of core that are left out. */
+static bool is_for_kind(const struct cpmu_request *request,
+			const struct cpmu_core_kind *kind)
+{
+	if (request->cpu >= 0)
+		return cpmu_cpus_have(&kind->cpus, request->cpu);
+	for (size_t i = 0; i < request->count; i++) {
+		cpu_set_t lacking = cpmu_event_lacking(request->cores,
+						       &request->events[i]);
+
+		if (cpmu_cpus_meet(&lacking, &kind->cpus))
+			return false;
+	}
+	return true;
+}
+
+static int add_twin(struct cpmu_group *group,
+		    const struct cpmu_request *request,
+		    struct cpmu_error *error)
+{
+	struct cpmu_group *twin = malloc(sizeof(*twin));
+	int ret;
+
+	if (!twin)
+		return cpmu_fail_memory(error);
+	ret = open_on_one_pmu(twin, request, error);
+	if (ret) {
+		group->fitted = twin->fitted;
+		free(twin);
+		return ret;
+	}
+	for (size_t i = 0; i < request->count; i++) {
+		if (twin->slots[i] == CPMU_NO_SLOT)
+			group->slots[i] = CPMU_NO_SLOT;
+	}
+	twin->twin = group->twin;
+	group->twin = twin;
+	return 0;
+}
+
+static int open_on_kinds(struct cpmu_group *group, struct cpmu_request request,
+			 struct cpmu_error *error)
+{
+	bool on_all = request.trial && request.flags & CPMU_UNROTATED;
+	const struct cpmu_cores *cores = request.cores;
+	int ret = 0;
+
+	*group = (struct cpmu_group){};
+	for (size_t i = 0; i < cores->nr_kinds; i++) {
+		request.kind = &cores->kinds[i];
+		if (!is_for_kind(&request, request.kind))
+			continue;
+		ret = group->fds ? add_twin(group, &request, error) :
+				   open_on_one_pmu(group, &request, error);
+		if (ret && (ret != CPMU_ERROR_TOO_MANY || on_all)) {
+			cpmu_group_close(group);
+			return ret;
+		}
+	}
+	if (group->fds)
+		return 0;
+	if (!ret && request.cpu >= 0)
+		return cpmu_fail_open(&request, 0, ENODEV, error);
+	return ret ?: cpmu_fail(error, CPMU_ERROR_TOO_MANY,
+				"no kind of core has all the events of the group of '%.120s'",
+				request.events->name);
+}
+
+int cpmu_group_open(struct cpmu_group *group,
+		    const struct cpmu_request *request,
+		    struct cpmu_error *error)
+{
+	if (by_module(request) || !request->cores->nr_kinds ||
+	    !takes_counters(request))
+		return open_on_one_pmu(group, request, error);
+	return open_on_kinds(group, *request, error);
+}
+
+static void release(struct cpmu_group *group)
 {
 	close_fds(group);
 	free(group->fds);
 	free(group->slots);
 	free(group->readings);
 	free(group->buffer);
+}
+
+void cpmu_group_close(struct cpmu_group *group)
+{
+	while (group->twin) {
+		struct cpmu_group *twin = group->twin;
+
+		group->twin = twin->twin;
+		release(twin);
+		free(twin);
+	}
+	release(group);
 	*group = (struct cpmu_group){ .fitted = group->fitted };
 }
 
@@ -333,6 +501,17 @@ int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error)
 				 "cannot %s the counters: %m",
 				 enable ? "start" : "stop");
 	return 0;
+}
+
+int cpmu_group_start(const struct cpmu_group *group, struct cpmu_error *error)
+{
+	int ret = 0;
+
+	for (; group && !ret; group = group->twin) {
+		if (has_leader(group))
+			ret = cpmu_leader_enable(group->fds[0], true, error);
+	}
+	return ret;
 }
 
 static bool read_group(struct cpmu_group *group)
@@ -461,7 +640,7 @@ static bool read_event(struct cpmu_group *group, int slot)
 	return true;
 }
 
-int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
+static bool read_on_one_pmu(struct cpmu_group *group)
 {
 	int step = fds_per_event(group);
 	bool ok = !has_leader(group) ||
@@ -470,6 +649,18 @@ int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 	for (int slot = 0; ok && !group->evicted && slot < group->nr_fds;
 	     slot += step)
 		ok = read_event(group, slot);
+	return ok;
+}
+
+int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
+{
+	bool ok = read_on_one_pmu(group);
+
+	for (struct cpmu_group *twin = group->twin; twin && ok;
+	     twin = twin->twin) {
+		ok = read_on_one_pmu(twin);
+		group->evicted |= twin->evicted;
+	}
 	if (!ok)
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
 				 "cannot read the counters: %m");
@@ -501,5 +692,20 @@ void cpmu_group_forget_evictions(struct cpmu_group *group)
 struct cpmu_reading cpmu_group_reading(const struct cpmu_group *group,
 				       size_t event)
 {
-	return group->readings[group->slots[event]];
+	struct cpmu_reading sum = group->readings[group->slots[event]];
+	uint64_t longest = sum.running;
+
+	/* Twins start one after another. The busiest one's time fits best. */
+	while ((group = group->twin)) {
+		const struct cpmu_reading *its =
+			&group->readings[group->slots[event]];
+
+		sum.raw += its->raw;
+		sum.running += its->running;
+		if (its->running > longest) {
+			longest = its->running;
+			sum.enabled = its->enabled;
+		}
+	}
+	return sum;
 }

@@ -24,6 +24,12 @@ struct cpmu_request {
 	bool losses; /* ask the driver: see CUSTOM_PMU_LOST_EXEC */
 	bool carry; /* let a leader carry the events: see CUSTOM_PMU_CARRIED */
 	struct cpmu_group *carrier; /* a group whose leader may, or NULL */
+	/*
+	 * It is opened only to see whether it fits. With CPMU_UNROTATED, the kernel's
+	 * PMU must have room now, and on every kind of core.
+	 */
+	bool trial;
+	const struct cpmu_core_kind *kind; /* only within group.c */
 };
 
 #define CPMU_NO_SLOT (-1)
@@ -56,6 +62,9 @@ struct cpmu_group {
 	uint64_t lost; /* see CUSTOM_PMU_LOST_EXEC */
 	uint64_t mended; /* the evictions in @lost that a later start has undone */
 
+	/* The kernel has a PMU for each kind of core, and a thread needs them all. */
+	struct cpmu_group *twin; /* the same events on the next kind, or NULL */
+
 	size_t fitted; /* after CPMU_ERROR_TOO_MANY, the events that did fit */
 };
 
@@ -78,6 +87,9 @@ bool cpmu_group_can_carry(const struct cpmu_group *group);
 /* The descriptor that starts and stops it, or -1 if that is another group's. */
 int cpmu_group_leader(const struct cpmu_group *group);
 int cpmu_leader_enable(int leader, bool enable, struct cpmu_error *error);
+
+/* For a group that has its own leader, with its twins. */
+int cpmu_group_start(const struct cpmu_group *group, struct cpmu_error *error);
 
 /*
  * One read() gives all the counts of a group; a carried one is read after its

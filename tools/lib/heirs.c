@@ -18,11 +18,28 @@ static int open_inventory(const struct cpmu_set *set, pid_t thread)
 	return cpmu_perf_open(&attr, thread, -1, -1, 0);
 }
 
+static int open_hardware(const struct cpmu_set *set, pid_t thread)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					.config = PERF_COUNT_HW_INSTRUCTIONS,
+					.disabled = 1,
+					.exclude_kernel = 1 };
+
+	return cpmu_set_knows_heirs(set) ?
+		       open_inventory(set, thread) :
+		       cpmu_perf_open(&attr, thread, -1, -1, 0);
+}
+
+bool cpmu_set_knows_heirs(const struct cpmu_set *set)
+{
+	return set->machine.provider == CPMU_BY_MODULE;
+}
+
 /* If either fails, so will the set's own events, and those say why. */
 struct cpmu_anchor cpmu_anchor_open(const struct cpmu_set *set, pid_t thread)
 {
 	return (struct cpmu_anchor){
-		.hardware = open_inventory(set, thread),
+		.hardware = open_hardware(set, thread),
 		.software = cpmu_open_dummy(thread, -1, -1, false),
 	};
 }

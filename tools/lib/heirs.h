@@ -25,7 +25,10 @@ enum cpmu_heritage {
 	CPMU_HAS_ENDED,
 };
 
-/* @set has a thread as its first target. */
+/* Only the module can tell. */
+bool cpmu_set_knows_heirs(const struct cpmu_set *set);
+
+/* @set can tell, and has a thread as its first target. */
 enum cpmu_heritage cpmu_set_heritage(const struct cpmu_set *set, pid_t thread);
 
 #endif /* CPMU_HEIRS_H */

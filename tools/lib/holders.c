@@ -7,6 +7,13 @@
 #include "../../include/uapi/custom_pmu.h"
 #include "message.h"
 
+/* Where Arm has one, it takes the cycle counter. */
+bool cpmu_watchdog_has_counter(const struct cpmu_machine *machine)
+{
+	return (machine->zen || machine->generic) &&
+	       cpmu_read_number("/proc/sys/kernel/nmi_watchdog", 0);
+}
+
 void cpmu_census_take(struct cpmu_census *census,
 		      const struct cpmu_machine *machine)
 {
@@ -16,9 +23,7 @@ void cpmu_census_take(struct cpmu_census *census,
 		       sizeof(census->holders));
 	census->allowed = cpmu_cpus_read(CPMU_PARAMETERS "lease_cpus");
 	census->online = cpmu_cpus_online();
-	/* Where Arm has one, it takes the cycle counter. */
-	census->watchdog = machine->zen &&
-			   cpmu_read_number("/proc/sys/kernel/nmi_watchdog", 0);
+	census->watchdog = cpmu_watchdog_has_counter(machine);
 }
 
 struct range {

@@ -25,6 +25,8 @@ struct cpmu_holders {
 	unsigned int least_capacity; /* of the CPUs that have any */
 };
 
+bool cpmu_watchdog_has_counter(const struct cpmu_machine *machine);
+
 /* It is up to date while an event is open, or was just refused. */
 void cpmu_census_take(struct cpmu_census *census,
 		      const struct cpmu_machine *machine);

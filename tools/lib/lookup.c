@@ -81,6 +81,9 @@ static void suggest(const struct cpmu_machine *machine,
 		if (entry->other_name)
 			consider(best, entry->other_name);
 	}
+	for (entry = cpmu_generic_entries; machine->generic && entry->name;
+	     entry++)
+		consider(best, entry->name);
 	for (alias = cpmu_aliases; alias->name; alias++) {
 		if (cpmu_alias_entry(machine, alias))
 			consider(best, alias->name);
@@ -108,7 +111,7 @@ static int fail_unknown(const struct cpmu_machine *machine,
 
 const char *cpmu_why_unadvertised(const struct cpmu_machine *machine)
 {
-	return machine->is_virtual && !machine->zen ?
+	return machine->is_virtual && machine->kinds.count ?
 		       "the hypervisor does not advertise the event" :
 		       CPMU_LACKING;
 }
@@ -145,6 +148,8 @@ static bool knows_every_core(const struct cpmu_machine *machine)
 static const char *why_lacking(const struct cpmu_machine *machine,
 			       const struct cpmu_entry *entry)
 {
+	if (machine->generic)
+		return NO_TABLE;
 	if (!entry->vendor &&
 	    (machine->zen || !is_this_vendors(machine, entry)))
 		return NO_EQUIVALENT;
@@ -217,6 +222,9 @@ int cpmu_lookup(const struct cpmu_machine *machine, struct cpmu_word name,
 		struct cpmu_error *error)
 {
 	*lacking = NULL;
+	*entry = machine->generic ? cpmu_generic_entry(name) : NULL;
+	if (*entry)
+		return 0;
 	if (!find_alias(machine, name, entry))
 		find_entry(machine, name, entry, lacking);
 	else if (!*entry)

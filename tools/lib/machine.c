@@ -1,130 +1,250 @@
 // SPDX-License-Identifier: MIT
 #include "machine.h"
 
-#include <fcntl.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
+#include "../../driver/events/arm/table.h"
 #include "../../include/uapi/custom_pmu.h"
 #include "message.h"
 
-#define CAPS CUSTOM_PMU_SYSFS "/caps/"
+#define MODULE CPMU_DEVICES CUSTOM_PMU_NAME
+#define CAPS MODULE "/caps/"
+#define MIDR CPMU_SYSFS "/devices/system/cpu/cpu%d/regs/identification/midr_el1"
 
-void cpmu_read_file(const char *path, char *text, size_t size)
+#define PMU_FLAGS (CPMU_MODULE_PMU | CPMU_KERNEL_PMU)
+
+static unsigned int insisted;
+
+void cpmu_machine_insist(unsigned int flag)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-
-	if (fd >= 0)
-		close(fd);
-	text[length > 0 ? length : 0] = '\0';
+	insisted = flag;
 }
 
-static void read_line(const char *path, char *line, size_t size)
-{
-	cpmu_read_file(path, line, size);
-	line[strcspn(line, "\n")] = '\0';
-}
-
-long cpmu_read_number(const char *path, long otherwise)
-{
-	char line[32], *end;
-	long number;
-
-	read_line(path, line, sizeof(line));
-	number = strtol(line, &end, 10);
-	return end == line ? otherwise : number;
-}
-
-void cpmu_read_kinds(struct cpmu_arm_kinds *kinds, cpu_set_t *cpus)
+static void read_modules_kinds(struct cpmu_arm_kinds *kinds, cpu_set_t *cpus)
 {
 	char text[CPMU_SYSFS_SIZE], *rest = text;
 
-	cpmu_read_file(CUSTOM_PMU_SYSFS "/kinds", text, sizeof(text));
-	for (kinds->count = 0;
-	     rest && *rest && kinds->count < CPMU_ARM_MAX_KINDS;
+	cpmu_read_file(MODULE "/kinds", text, sizeof(text));
+	for (; rest && *rest && kinds->count < CPMU_ARM_MAX_KINDS;
 	     kinds->count++) {
 		char *line = strsep(&rest, "\n");
 
 		kinds->midr[kinds->count] = strtoul(line, &line, 16);
-		if (cpus)
-			cpus[kinds->count] =
-				cpmu_cpus_parse(line + strspn(line, " "));
+		cpus[kinds->count] = cpmu_cpus_parse(line + strspn(line, " "));
 	}
 }
 
-static bool sysfs_lists(const char *name)
+static void add_to_its_kind(struct cpmu_arm_kinds *kinds, cpu_set_t *cpus,
+			    int cpu)
 {
-	char path[sizeof(CUSTOM_PMU_SYSFS "/events/") + NAME_MAX];
+	char path[PATH_MAX], text[32];
+	unsigned int kind = 0;
+	uint32_t midr;
 
-	snprintf(path, sizeof(path), CUSTOM_PMU_SYSFS "/events/%s", name);
+	snprintf(path, sizeof(path), MIDR, cpu);
+	cpmu_read_file(path, text, sizeof(text));
+	midr = strtoul(text, NULL, 16);
+	while (kind < kinds->count && kinds->midr[kind] != midr)
+		kind++;
+	if (!midr || kind == CPMU_ARM_MAX_KINDS)
+		return;
+	if (kind == kinds->count)
+		kinds->midr[kinds->count++] = midr;
+	CPU_SET(cpu, &cpus[kind]);
+}
+
+void cpmu_read_kinds(enum cpmu_provider provider, struct cpmu_arm_kinds *kinds,
+		     cpu_set_t *cpus)
+{
+	cpu_set_t found[CPMU_ARM_MAX_KINDS] = {};
+
+	kinds->count = 0;
+	if (provider == CPMU_BY_MODULE) {
+		read_modules_kinds(kinds, found);
+	} else {
+		cpu_set_t online = cpmu_cpus_online();
+
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+			if (CPU_ISSET(cpu, &online))
+				add_to_its_kind(kinds, found, cpu);
+		}
+	}
+	if (cpus)
+		memcpy(cpus, found, sizeof(found));
+}
+
+static bool module_lists(const char *name)
+{
+	char path[sizeof(MODULE "/events/") + NAME_MAX];
+
+	snprintf(path, sizeof(path), MODULE "/events/%s", name);
 	return !access(path, F_OK);
 }
 
-/* x86 calls it "cpu"; the others, and hybrid x86, list their CPUs. */
-static bool kernel_has_pmu(void)
+int cpmu_fail_no_module(struct cpmu_error *error)
 {
-	glob_t found;
-	bool has = !glob("/sys/bus/event_source/devices/{cpu,*/cpus}",
-			 GLOB_BRACE, NULL, &found);
+	struct cpmu_core_kind kinds[CPMU_MAX_CORE_KINDS];
 
-	globfree(&found);
-	return has;
-}
-
-static int fail_absent(struct cpmu_error *error)
-{
-	if (kernel_has_pmu())
+	if (!access(MODULE, F_OK))
+		return cpmu_fail(
+			error, CPMU_ERROR_INVALID,
+			"custom_pmu/.../ is for the module alone, and the kernel's PMU was asked for: write cpu/.../");
+	if (cpmu_kernel_pmus(kinds))
 		return cpmu_fail(
 			error, CPMU_ERROR_NO_MODULE,
 			"the custom_pmu module is not loaded: run 'sudo modprobe custom_pmu', or 'cpmu doctor' if that fails");
 	return cpmu_fail(
 		error, CPMU_ERROR_NO_MODULE,
-		"the custom_pmu module is not loaded, and the kernel sees no hardware counters (a virtual machine without a PMU?): see 'cpmu doctor'");
+		"the custom_pmu module is not loaded, and " CPMU_NO_COUNTERS
+		": see 'cpmu doctor'");
 }
 
-int cpmu_machine_load(struct cpmu_machine *machine, struct cpmu_error *error)
+static int load_module(struct cpmu_machine *machine, struct cpmu_error *error)
 {
-	long type = cpmu_read_number(CUSTOM_PMU_SYSFS "/type", -1);
+	long type = cpmu_read_number(MODULE "/type", -1);
 	char branches[8];
 
-	if (access(CUSTOM_PMU_SYSFS, F_OK))
-		return fail_absent(error);
 	if (type < 0)
 		return cpmu_fail(error, CPMU_ERROR_SYSTEM,
-				 "cannot read " CUSTOM_PMU_SYSFS "/type: %m");
+				 "cannot read " MODULE "/type: %m");
 	if (access(CAPS "carries", F_OK))
 		return cpmu_fail(
 			error, CPMU_ERROR_NO_MODULE,
 			"the custom_pmu module that is loaded is older than this program: run 'sudo rmmod custom_pmu && sudo modprobe custom_pmu'");
 
 	*machine = (struct cpmu_machine){
+		.provider = CPMU_BY_MODULE,
+		.pmu = CUSTOM_PMU_NAME,
 		.type = type,
 		.counters = cpmu_read_number(CAPS "num_counters", 0),
 		.counter_width = cpmu_read_number(CAPS "counter_width", 0),
 		.is_virtual = cpmu_read_number(CAPS "virtual", 0),
-		.lists = sysfs_lists,
+		.lists = module_lists,
 	};
 
-	read_line(CAPS "model", machine->model, sizeof(machine->model));
+	cpmu_read_line(CAPS "model", machine->model, sizeof(machine->model));
 	for (int zen = CPMU_AMD_ZEN1; zen <= CPMU_AMD_ZEN6; zen++) {
 		if (!strcmp(machine->model, cpmu_amd_generation_name(zen)))
 			machine->zen = zen;
 	}
 	/* A later family is "zen6" too, but gets no vendor names. */
-	if (machine->zen == CPMU_AMD_ZEN6 && !sysfs_lists("amd_ex_ret_instr"))
+	if (machine->zen == CPMU_AMD_ZEN6 && !module_lists("amd_ex_ret_instr"))
 		machine->zen = CPMU_AMD_LATER;
 	if (!machine->zen)
-		cpmu_read_kinds(&machine->kinds, NULL);
+		cpmu_read_kinds(CPMU_BY_MODULE, &machine->kinds, NULL);
 
-	read_line(CAPS "branches", branches, sizeof(branches));
+	cpmu_read_line(CAPS "branches", branches, sizeof(branches));
 	if (!strcmp(branches, "all"))
 		machine->branches = CPMU_BRANCHES_ALL;
 	else if (!strcmp(branches, "taken"))
 		machine->branches = CPMU_BRANCHES_TAKEN;
+	return 0;
+}
+
+#ifdef __x86_64__
+#define HYGON_EBX 0x6f677948
+#define HYPERVISOR_ECX (1U << 31)
+
+static void identify_x86(struct cpmu_machine *machine)
+{
+	unsigned int eax, ebx, ecx, edx, vendor;
+
+	__cpuid(0, eax, vendor, ecx, edx);
+	__cpuid(1, eax, ebx, ecx, edx);
+	machine->is_virtual = ecx & HYPERVISOR_ECX;
+	if (vendor == signature_AMD_ebx || vendor == HYGON_EBX)
+		machine->zen = cpmu_amd_generation(
+			(eax >> 8 & 0xf) + (eax >> 20 & 0xff),
+			(eax >> 4 & 0xf) | (eax >> 12 & 0xf0));
+	if (!machine->zen)
+		return;
+	machine->generic = false;
+	snprintf(machine->model, sizeof(machine->model), "%s",
+		 cpmu_amd_generation_name(machine->zen));
+}
+#else
+static void identify_x86(struct cpmu_machine *machine)
+{
+	(void)machine;
+}
+#endif
+
+static enum cpmu_branches branches_of(const bool *has)
+{
+	if (has[CPMU_ARM_BR_RETIRED])
+		return CPMU_BRANCHES_ALL;
+	return has[CPMU_ARM_PC_WRITE_RETIRED] ? CPMU_BRANCHES_TAKEN :
+						CPMU_BRANCHES_NONE;
+}
+
+/* As in the module, "branches" prefers an event that every core has. */
+static void identify_arm(struct cpmu_machine *machine,
+			 struct cpmu_core_kind *kinds, size_t count)
+{
+	bool all_have[CPMU_COMMON_EVENTS];
+
+	for (size_t kind = 0; kind < count; kind++) {
+		cpmu_kind_read_events(&kinds[kind]);
+		for (int i = 0; i < CPMU_COMMON_EVENTS; i++) {
+			machine->has[i] |= kinds[kind].has[i];
+			all_have[i] = (!kind || all_have[i]) &&
+				      kinds[kind].has[i];
+		}
+	}
+	machine->generic = false;
+	machine->branches = branches_of(all_have) ?: branches_of(machine->has);
+	snprintf(machine->model, sizeof(machine->model), "pmuv3");
+	cpmu_read_kinds(CPMU_BY_KERNEL, &machine->kinds, NULL);
+}
+
+static bool load_kernel_pmu(struct cpmu_machine *machine)
+{
+	struct cpmu_core_kind kinds[CPMU_MAX_CORE_KINDS];
+	size_t count = cpmu_kernel_pmus(kinds);
+
+	if (!count)
+		return false;
+	*machine = (struct cpmu_machine){ .provider = CPMU_BY_KERNEL,
+					  .type = kinds->type,
+					  .generic = true,
+					  .branches = CPMU_BRANCHES_ALL };
+	for (size_t i = 0; i < count; i++)
+		cpmu_append(machine->pmu, sizeof(machine->pmu), "%s%s",
+			    i ? "+" : "", kinds[i].pmu);
+	if (!strncmp(kinds->pmu, "armv8", 5) || !strncmp(kinds->pmu, "armv9", 5))
+		identify_arm(machine, kinds, count);
+	else if (count == 1)
+		identify_x86(machine);
+	return true;
+}
+
+int cpmu_machine_choose(struct cpmu_machine *machine, unsigned int flags,
+			struct cpmu_error *error)
+{
+	unsigned int wanted = flags & PMU_FLAGS ?: insisted;
+
+	if (wanted == PMU_FLAGS)
+		return cpmu_fail(
+			error, CPMU_ERROR_INVALID,
+			"choose one of CPMU_MODULE_PMU and CPMU_KERNEL_PMU");
+	if (wanted != CPMU_KERNEL_PMU && !access(MODULE, F_OK))
+		return load_module(machine, error);
+	if (wanted == CPMU_MODULE_PMU)
+		return cpmu_fail_no_module(error);
+	if (load_kernel_pmu(machine))
+		return 0;
+	if (wanted)
+		return cpmu_fail(error, CPMU_ERROR_NO_COUNTER,
+				 CPMU_NO_COUNTERS ": see 'cpmu doctor'");
+	*machine = (struct cpmu_machine){ .provider = CPMU_BY_SOFTWARE,
+					  .pmu = "software",
+					  .generic = true };
 	return 0;
 }

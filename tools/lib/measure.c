@@ -117,8 +117,7 @@ static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
 {
 	struct trial empty = { .routine = empty_routine, .calls = real.calls };
 	int ret = allocate(&real, count) && allocate(&empty, count) ?
-			  cpmu_leader_enable(cpmu_group_leader(group), true,
-					     error) :
+			  cpmu_group_start(group, error) :
 			  cpmu_fail_memory(error);
 
 	/* In turns, so that a drift in the machine's state meets both. */
@@ -131,7 +130,7 @@ static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
 	    (real.kept <= real.calls / 2 || empty.kept <= real.calls / 2))
 		ret = cpmu_fail(
 			error, CPMU_ERROR_NO_COUNTER,
-			"the counters were away during most calls: does lease_cpus allow this CPU, and does its kind of core have the events?");
+			"the counters were away during most calls: does this kind of core have the events, and does the module's lease_cpus allow this CPU?");
 	if (!ret)
 		set_values(group, count, &real, &empty, values);
 

@@ -83,7 +83,7 @@ static bool has_input(const struct cpmu_set *set, size_t place,
 {
 	return place < set->list.count &&
 	       set->list.events[place].config == input->config &&
-	       set->list.events[place].software == input->software;
+	       set->list.events[place].type == input->type;
 }
 
 int cpmu_metrics_evaluate(struct cpmu_metrics *metrics,

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "parse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "message.h"
+#include "tracepoint.h"
 
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
 #define PUNCTUATION ",{}/:="
+
+/* With those that only perf has */
+#define MODIFIER_LETTERS "uUkKhHgGdDpPSIWebRX"
 
 struct parser {
 	const struct cpmu_machine *machine;
@@ -16,12 +21,27 @@ struct parser {
 	struct cpmu_error *error;
 	const char *text, *next;
 	size_t nr_groups;
+	size_t room; /* for events in @list */
+	bool in_terms;
 };
+
+static const char *after_comments(const char *text)
+{
+	for (text = cpmu_after_blanks(text); *text == '#';)
+		text = cpmu_after_blanks(text + strcspn(text, LINE_ENDS));
+	return text;
+}
+
+static const char *after_gap(const struct parser *parser)
+{
+	return parser->in_terms ? cpmu_after_blanks(parser->next) :
+				  after_comments(parser->next);
+}
 
 /* Takes @c if it comes next. Otherwise not even the blanks are taken. */
 static bool take(struct parser *parser, char c)
 {
-	const char *next = cpmu_after_blanks(parser->next);
+	const char *next = after_gap(parser);
 
 	if (*next != c)
 		return false;
@@ -40,20 +60,20 @@ static struct cpmu_word take_adjacent_word(struct parser *parser)
 	const char *start = parser->next;
 
 	while (!strchr(PUNCTUATION, *parser->next) &&
-	       cpmu_after_blanks(parser->next) == parser->next)
+	       after_gap(parser) == parser->next)
 		parser->next++;
 	return since(parser, start);
 }
 
 static struct cpmu_word take_word(struct parser *parser)
 {
-	parser->next = cpmu_after_blanks(parser->next);
+	parser->next = after_gap(parser);
 	return take_adjacent_word(parser);
 }
 
 static int fail_expected(const struct parser *parser, const char *what)
 {
-	const char *rest = cpmu_after_blanks(parser->next);
+	const char *rest = after_gap(parser);
 
 	if (*rest)
 		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
@@ -66,11 +86,11 @@ static int fail_expected(const struct parser *parser, const char *what)
 /* A comma, or a line end with another event after it. */
 static bool take_separator(struct parser *parser)
 {
-	const char *next = cpmu_after_blanks(parser->next);
+	const char *next = after_gap(parser);
 	size_t gap = next - parser->next;
 
 	if (take(parser, ','))
-		return true;
+		return *after_gap(parser) && *after_gap(parser) != '}';
 	return *next && *next != '}' &&
 	       (memchr(parser->next, '\n', gap) ||
 		memchr(parser->next, '\r', gap));
@@ -78,7 +98,7 @@ static bool take_separator(struct parser *parser)
 
 static int parse_value(struct parser *parser, struct cpmu_word *value)
 {
-	const char *start = cpmu_after_blanks(parser->next);
+	const char *start = after_gap(parser);
 
 	if (*start == '\'' || *start == '"') {
 		parser->next = strchrnul(start + 1, *start);
@@ -150,7 +170,7 @@ static int parse_modifiers(struct parser *parser, struct cpmu_word *letters,
 		if (!modifier || memchr(letters->text, letters->text[i], i))
 			return cpmu_fail(
 				parser->error, CPMU_ERROR_INVALID,
-				"bad modifiers '%.*s': custom_pmu takes u, k, h, G, H and D, each once",
+				"bad modifiers '%.*s': cpmu takes u, k, h, G, H and D, each once",
 				CPMU_SHOW(*letters));
 		*modifiers |= modifier;
 	}
@@ -173,23 +193,95 @@ static bool resolve_time(struct cpmu_word name, struct cpmu_event *event)
 	return true;
 }
 
-static int parse_event(struct parser *parser)
+/* Takes over @name, which is NULL for lack of memory. */
+static int add_event(struct parser *parser, struct cpmu_event event, char *name)
 {
 	struct cpmu_event_list *list = parser->list;
+	struct cpmu_event *events = list->events;
+
+	if (list->count == CPMU_MAX_EVENTS) {
+		free(name);
+		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
+				 "more than %d events", CPMU_MAX_EVENTS);
+	}
+	if (name && list->count == parser->room) {
+		parser->room = 2 * parser->room + 4;
+		events = reallocarray(events, parser->room, sizeof(*events));
+	}
+	if (!name || !events) {
+		free(name);
+		return cpmu_fail_memory(parser->error);
+	}
+	event.name = name;
+	event.group = parser->nr_groups;
+	list->events = events;
+	list->events[list->count++] = event;
+	return 0;
+}
+
+struct tracepoints {
+	struct parser *parser;
+	struct cpmu_word letters;
+	unsigned int modifiers;
+	bool apart; /* they are in no group */
+	size_t count;
+};
+
+static int add_tracepoint(void *data, const char *name, uint64_t id)
+{
+	struct tracepoints *found = data;
+	struct cpmu_event event = { .software = true,
+				    .type = PERF_TYPE_TRACEPOINT,
+				    .config = id,
+				    .modifiers = found->modifiers };
+	char *full;
+
+	if (asprintf(&full, "%s%s%.*s", name, found->letters.length ? ":" : "",
+		     CPMU_SHOW(found->letters)) < 0)
+		full = NULL;
+	event.typed = (struct cpmu_word){ full, strlen(name) };
+	found->parser->nr_groups += found->apart && found->count++;
+	return add_event(found->parser, event, full);
+}
+
+/* After @head, takes ":NAME" unless that is meant as modifiers. */
+static bool take_tracepoint(struct parser *parser, struct cpmu_word head,
+			    struct cpmu_word *name)
+{
+	struct parser ahead = *parser;
+
+	if (!take(&ahead, ':'))
+		return false;
+	*name = take_word(&ahead);
+	if (strspn(name->text, MODIFIER_LETTERS) >= name->length ||
+	    cpmu_is_event_name(parser->machine, head))
+		return false;
+	parser->next = ahead.next;
+	return true;
+}
+
+static int parse_event(struct parser *parser, bool in_group)
+{
 	struct cpmu_spelling spelling = { .head = take_word(parser) };
-	struct cpmu_event event = { .group = parser->nr_groups };
+	struct tracepoints found = { parser, .apart = !in_group };
+	struct cpmu_event event = {};
 	struct cpmu_word letters, name;
 	int ret = 0;
 
 	if (!spelling.head.length)
 		return fail_expected(parser, "an event");
-	if (list->count == CPMU_MAX_EVENTS)
-		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
-				 "more than %d events", CPMU_MAX_EVENTS);
+	if (take_tracepoint(parser, spelling.head, &name))
+		return parse_modifiers(parser, &found.letters,
+				       &found.modifiers) ?:
+			       cpmu_find_tracepoints(spelling.head, name,
+						     add_tracepoint, &found,
+						     parser->error);
 
 	spelling.has_slashes = take(parser, '/');
+	parser->in_terms = true;
 	if (spelling.has_slashes)
 		ret = parse_terms(parser, &spelling);
+	parser->in_terms = false;
 	spelling.whole = since(parser, spelling.head.text);
 	if (!ret && !resolve_time(spelling.whole, &event))
 		ret = cpmu_event_resolve(parser->machine, &spelling, &event,
@@ -202,11 +294,7 @@ static int parse_event(struct parser *parser)
 	name = event.label.text ? event.label :
 				  since(parser, spelling.head.text);
 	event.typed = spelling.whole;
-	event.name = strndup(name.text, name.length);
-	if (!event.name)
-		return cpmu_fail_memory(parser->error);
-	list->events[list->count++] = event;
-	return 0;
+	return add_event(parser, event, strndup(name.text, name.length));
 }
 
 static int parse_group(struct parser *parser)
@@ -218,7 +306,7 @@ static int parse_group(struct parser *parser)
 	int ret;
 
 	do {
-		ret = parse_event(parser);
+		ret = parse_event(parser, true);
 	} while (!ret && take_separator(parser));
 	if (!ret && !take(parser, '}'))
 		ret = fail_expected(parser, "',' or '}'");
@@ -240,15 +328,15 @@ static int parse_list(struct parser *parser)
 {
 	int ret;
 
-	if (!*cpmu_after_blanks(parser->next))
+	if (!*after_gap(parser))
 		return cpmu_fail(parser->error, CPMU_ERROR_INVALID,
 				 "the list of events is empty");
 	do {
 		ret = take(parser, '{') ? parse_group(parser) :
-					  parse_event(parser);
+					  parse_event(parser, false);
 		parser->nr_groups++;
 	} while (!ret && take_separator(parser));
-	if (!ret && *cpmu_after_blanks(parser->next))
+	if (!ret && *after_gap(parser))
 		ret = fail_expected(parser, "','");
 	return ret;
 }
@@ -265,13 +353,24 @@ int cpmu_check_length(const char *text, struct cpmu_error *error)
 	return 0;
 }
 
-static size_t most_events(const char *text)
+size_t cpmu_list_length(const char *text)
 {
-	size_t most = 1;
+	const char *next = text, *end = text;
+	bool in_terms = false, after_comma = false;
 
-	for (; *text && most < CPMU_MAX_EVENTS; text++)
-		most += !!strchr("," LINE_ENDS, *text);
-	return most;
+	while (*(next = in_terms ? next : after_comments(next))) {
+		const char *quote = strchr("'\"", *next) ?
+					    strchr(next + 1, *next) :
+					    NULL;
+		bool is_last_comma = *next == ',' && !after_comma;
+
+		after_comma = *next == ',';
+		in_terms ^= *next == '/';
+		next = (quote ?: next) + 1;
+		if (!is_last_comma)
+			end = next;
+	}
+	return end - text;
 }
 
 int cpmu_parse(const struct cpmu_machine *machine, const char *text,
@@ -287,9 +386,6 @@ int cpmu_parse(const struct cpmu_machine *machine, const char *text,
 	*list = (struct cpmu_event_list){};
 	if (ret)
 		return ret;
-	list->events = calloc(most_events(text), sizeof(*list->events));
-	if (!list->events)
-		return cpmu_fail_memory(error);
 	ret = parse_list(&parser);
 	if (ret)
 		cpmu_event_list_free(list);

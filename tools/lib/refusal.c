@@ -62,9 +62,7 @@ unsigned int cpmu_shares_describe(const struct cpmu_machine *machine,
 	if (on.capacity > on.least_capacity)
 		cpmu_append(text, size, ", and %u on some CPUs", on.capacity);
 	if (on.watchdog)
-		cpmu_append(
-			text, size,
-			"; the NMI watchdog holds 1 (to free it: sudo sysctl kernel.nmi_watchdog=0)");
+		cpmu_append(text, size, "; " CPMU_WATCHDOG_HOLDS);
 	if (on.others)
 		cpmu_append(
 			text, size,
@@ -137,9 +135,13 @@ static int fail_permission(const struct cpmu_request *request,
 static int fail_shares(const struct cpmu_request *request,
 		       enum cpmu_error_code code, struct cpmu_error *error)
 {
-	if (error)
+	if (error && request->machine->provider == CPMU_BY_MODULE)
 		cpmu_shares_describe(request->machine, error->text,
 				     sizeof(error->text));
+	else
+		cpmu_explain(error, "the kernel's PMU has no more to give%s",
+			     cpmu_watchdog_has_counter(request->machine) ?
+				     "; " CPMU_WATCHDOG_HOLDS : "");
 	return code;
 }
 
@@ -169,6 +171,7 @@ static int fail_too_many(const struct cpmu_request *request, size_t index,
 			request->events[0].name, wanted, fitted);
 	/* The pair may be another group's. */
 	pairs |= request->machine->zen &&
+		 request->machine->provider == CPMU_BY_MODULE &&
 		 fitted < read_holders(request->machine).capacity;
 	cpmu_explain(error, "%s: ",
 		     pairs ? " (FLOPs take a pair, and do not share it)" : "");
@@ -203,6 +206,11 @@ int cpmu_fail_open(const struct cpmu_request *request, size_t index, int err,
 		/* The parser and cpmu_attach() have ruled out other causes. */
 		if (!event->software)
 			return fail_too_many(request, index, error);
+		if (event->type >= PERF_TYPE_MAX)
+			return cpmu_fail(
+				error, CPMU_ERROR_INVALID,
+				"cannot open '%.120s': its PMU refuses these terms or modifiers, a cgroup, or the others of its group",
+				event->name);
 		break;
 	}
 	errno = err;

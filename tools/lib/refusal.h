@@ -5,6 +5,9 @@
 
 #include "group.h"
 
+#define CPMU_WATCHDOG_HOLDS \
+	"the NMI watchdog holds 1 (to free it: sudo sysctl kernel.nmi_watchdog=0)"
+
 /*
  * Adds to @text who has which counters, and the commands that free them. Returns
  * the capacity of the best CPU. An event must be open, or have just been refused.

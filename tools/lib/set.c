@@ -12,7 +12,7 @@
 
 #define KNOWN_FLAGS                                                        \
 	(CPMU_INHERIT | CPMU_START_ON_EXEC | CPMU_UNROTATED | CPMU_NO_FD | \
-	 CPMU_COVARIANCE)
+	 CPMU_COVARIANCE | CPMU_MODULE_PMU | CPMU_KERNEL_PMU)
 
 /* Does as perf does for events that name no mode, but says so. */
 static bool keep_to_user_mode(struct cpmu_set *set)
@@ -30,7 +30,7 @@ static bool keep_to_user_mode(struct cpmu_set *set)
 		if (cpmu_event_is_clock(event))
 			continue;
 		if (cpmu_event_needs_kernel(event)) {
-			event->absent = "it happens in the kernel";
+			event->absent = event->type <= PERF_TYPE_TRACEPOINT ? "it happens in the kernel" : "its PMU cannot leave the kernel out";
 			event->absent_status = CPMU_NOT_COUNTED;
 		} else if (!cpmu_event_rename(event, cpmu_word("u"))) {
 			return false;
@@ -60,7 +60,7 @@ static bool takes_turns(const struct cpmu_set *set)
 
 static bool lay_out(struct cpmu_set *set)
 {
-	const struct cpmu_event *events = set->list.events;
+	struct cpmu_event *events = set->list.events;
 
 	set->spans = calloc(set->list.count, sizeof(*set->spans));
 	set->totals = calloc(set->list.count, sizeof(*set->totals));
@@ -79,6 +79,8 @@ static bool lay_out(struct cpmu_set *set)
 			span->cgroup = -1;
 			set->nr_spans++;
 		}
+		if (*events[i].scale_note && !events[i].note)
+			events[i].note = events[i].scale_note;
 		set->totals[i] = cpmu_blank_value(&events[i]);
 	}
 	return true;
@@ -111,7 +113,7 @@ struct cpmu_set *cpmu_create(const char *events, unsigned int flags,
 	if (set) {
 		set->flags = flags;
 		set->tag = make_tag(set);
-		if (cpmu_machine_load(&set->machine, error) ||
+		if (cpmu_machine_choose(&set->machine, flags, error) ||
 		    cpmu_parse(&set->machine, events, &set->list, error)) {
 			free(set);
 			return NULL;
@@ -153,6 +155,11 @@ void cpmu_close(struct cpmu_set *set)
 size_t cpmu_size(const struct cpmu_set *set)
 {
 	return set->list.count;
+}
+
+const char *cpmu_pmu(const struct cpmu_set *set)
+{
+	return set->machine.pmu;
 }
 
 size_t cpmu_set_span(const struct cpmu_set *set, size_t event)

@@ -73,10 +73,13 @@ static void list_leaders(const struct cpmu_set *set, struct cpmu_target *target)
 {
 	target->nr_leaders = 0;
 	for (size_t i = 0; i < set->nr_spans; i++) {
-		int leader = cpmu_group_leader(&target->groups[i]);
+		for (const struct cpmu_group *group = &target->groups[i]; group;
+		     group = group->twin) {
+			int leader = cpmu_group_leader(group);
 
-		if (leader >= 0)
-			target->leaders[target->nr_leaders++] = leader;
+			if (leader >= 0)
+				target->leaders[target->nr_leaders++] = leader;
+		}
 	}
 }
 
@@ -91,6 +94,8 @@ static struct cpmu_request request_for(const struct cpmu_set *set,
 	request.thread = target->thread;
 	request.cpu = target->cpu;
 	request.cgroup = span->cgroup;
+	if (set->machine.provider != CPMU_BY_MODULE)
+		return request;
 	request.tag = set->tag;
 	request.carry = target->carried && span->cgroup < 0;
 	/* Its own exec closes a thread's set, and it is there to see an eviction. */
@@ -199,6 +204,29 @@ static int watch_visits(struct cpmu_set *set, struct cpmu_target *target,
 	return cpmu_visits_open(&target->visits, &cpus, &request, error);
 }
 
+/* Arm's driver admits a disabled group with one event too many, and never runs it. */
+static int check_sizes(const struct cpmu_set *set, struct cpmu_error *error)
+{
+	if (set->machine.provider != CPMU_BY_KERNEL ||
+	    !set->machine.kinds.count || set->nr_targets)
+		return 0;
+	for (size_t i = 0; i < set->nr_spans; i++) {
+		struct cpmu_request request = cpmu_set_request(
+			set, set->spans[i].first, set->spans[i].count);
+		struct cpmu_group group;
+
+		if (request.count == 1)
+			continue;
+		request.flags = 0;
+		request.trial = true;
+		if (cpmu_group_open(&group, &request, error) ==
+		    CPMU_ERROR_TOO_MANY)
+			return CPMU_ERROR_TOO_MANY;
+		cpmu_group_close(&group);
+	}
+	return 0;
+}
+
 /* cpmu_fd() opens a target again, which would miss its children or its exec. */
 static bool may_carry(const struct cpmu_set *set)
 {
@@ -213,14 +241,14 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 				      .cpu = cpu,
 				      .hotplug = CPMU_NO_TRIPWIRE,
 				      .carried = may_carry(set) };
-	int ret = check_target(set, thread, cpu, error);
+	int ret = check_target(set, thread, cpu, error) ?: check_sizes(set, error);
 
 	if (ret)
 		return ret;
 	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): never 0
 	target.groups = calloc(set->nr_spans, sizeof(*target.groups));
 	target.tallies = calloc(set->list.count, sizeof(*target.tallies));
-	target.leaders = calloc(set->nr_spans, sizeof(*target.leaders));
+	target.leaders = calloc(set->nr_spans * (set->cores.nr_kinds ?: 1), sizeof(*target.leaders));
 	if (!target.groups || !target.tallies || !target.leaders ||
 	    !make_room(set))
 		ret = cpmu_fail_memory(error);
@@ -382,6 +410,8 @@ int cpmu_fd(const struct cpmu_set *set, size_t target, size_t event)
 	    set->flags & CPMU_NO_FD)
 		return -1;
 	its = &set->targets[target];
+	if (its->groups[cpmu_set_span(set, event)].twin)
+		return -1;
 	if (its->groups[cpmu_set_span(set, event)].carried &&
 	    !stop_carrying(set, its))
 		return -1;

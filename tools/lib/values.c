@@ -5,6 +5,9 @@
 /* No CPU runs this long without one cycle or instruction. */
 #define STALLED_NS 1000000
 
+#define KERNEL_ROTATED \
+	"the kernel rotated it, so its error is unknown: --passes avoids that, and the custom_pmu module gives an interval"
+
 void cpmu_value_withhold(struct cpmu_value *value, enum cpmu_status status,
 			 const char *reason)
 {
@@ -221,7 +224,7 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 	const char *want = want_of_counter(fate, value);
 
 	value->incomplete = false;
-	if (fate->lacking)
+	if (fate->lacking || !fate->targets)
 		withhold_for_lack(set, event, fate, value);
 	else if (visit)
 		cpmu_value_withhold(value, CPMU_NOT_COUNTED, visit);
@@ -239,6 +242,9 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 		cpmu_value_withhold(
 			value, CPMU_NOT_COUNTED,
 			"the counter stood still, as under some hypervisors: see 'cpmu doctor'");
+	else if (value->status == CPMU_ESTIMATED &&
+		 set->machine.provider != CPMU_BY_MODULE)
+		value->reason = KERNEL_ROTATED;
 }
 
 /* Sets @value to the sum of @event over @count targets: @chosen, or else the first. */
@@ -249,8 +255,7 @@ static void sum_targets(struct cpmu_set *set, size_t event,
 	size_t first = chosen ? *chosen : 0;
 	size_t span = cpmu_set_span(set, event);
 	struct cpmu_estimate sum = {};
-	struct fate fate = { .targets = count,
-			     .pinned = set->targets[first].groups[span].pinned,
+	struct fate fate = { .pinned = set->targets[first].groups[span].pinned,
 			     .cpu = set->targets[first].cpu };
 
 	for (size_t i = 0; i < count; i++) {
@@ -258,6 +263,10 @@ static void sum_targets(struct cpmu_set *set, size_t event,
 		const struct cpmu_target *target = &set->targets[t];
 		struct cpmu_reading gain = gain_of(&target->tallies[event]);
 
+		if (cpmu_event_is_read_elsewhere(&set->list.events[event],
+						 target->cpu))
+			continue;
+		fate.targets++;
 		cpmu_estimate_add(&sum, &gain);
 		fate.evicted |= target->tallies[event].evicted;
 		fate.gaps |= target->tallies[event].gaps;

@@ -21,6 +21,7 @@ static bool is_too_small(const struct cpmu_request *request,
 	trial.cpu = cpmu_cpus_first(&online);
 	trial.thread = 0;
 	trial.flags = 0;
+	trial.trial = true;
 	ret = cpmu_group_open(&group, &trial, NULL);
 	cpmu_group_close(&group);
 	return ret == CPMU_ERROR_TOO_MANY;

@@ -75,6 +75,9 @@ bool cpmu_definition_applies(const struct cpmu_machine *machine,
 {
 	if (machine->zen)
 		return definition->amd & 1 << machine->zen;
+	if (machine->generic)
+		return definition->origin == CPMU_FROM_US &&
+		       definition->amd == ANY;
 	if (definition->origin == CPMU_FROM_ARCHITECTURE)
 		return !has_vendors_metrics(machine);
 	return definition->arm == ANY ||

@@ -117,7 +117,7 @@ void arrange_groups(struct plan *plan, const char *events)
 static bool count_alike(const struct cpmu_event *a, const struct cpmu_event *b)
 {
 	return cpmu_event_takes_counter(a) && cpmu_event_takes_counter(b) &&
-	       a->config == b->config && a->modifiers == b->modifiers;
+	       cpmu_events_alike(a, b);
 }
 
 /* An input that -e names too need not take a second counter. */

@@ -30,8 +30,11 @@ static pid_t list_threads(const struct stat_options *options,
 
 static enum cpmu_heritage heritage_of(const struct roster *roster, pid_t thread)
 {
-	return roster->counted.count ? cpmu_set_heritage(roster->set, thread) :
-				       CPMU_HAS_NONE;
+	if (!roster->counted.count)
+		return CPMU_HAS_NONE;
+	return cpmu_set_knows_heirs(roster->set) ?
+		       cpmu_set_heritage(roster->set, thread) :
+		       CPMU_HAS_SOME;
 }
 
 static bool attach(struct roster *roster, pid_t thread)
@@ -76,7 +79,7 @@ static void attach_newborn(struct roster *roster)
 	do {
 		found = sweep(roster, true);
 		idle = found & FOUND(CPMU_HAS_NONE) ? 0 : idle + 1;
-	} while (found && ++sweeps < MOST_SWEEPS && idle < MOST_IDLE_SWEEPS);
+	} while (found && cpmu_set_knows_heirs(roster->set) && ++sweeps < MOST_SWEEPS && idle < MOST_IDLE_SWEEPS);
 	roster->unsettled = found & FOUND_UNCOUNTED;
 	roster->elusive = found;
 }
@@ -97,6 +100,9 @@ void roster_attach(struct roster *roster)
 
 bool roster_misses_threads(struct roster *roster)
 {
+	/* A thread that was born after the attach has inherited the events. */
+	if (!cpmu_set_knows_heirs(roster->set))
+		return roster->unsettled;
 	return !roster->options->no_inherit &&
 	       sweep(roster, false) & FOUND_UNCOUNTED;
 }

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which PMU counts, for all that this process measures. */
+#ifndef CPMU_PMU_H
+#define CPMU_PMU_H
+
+/* The argument of --pmu. Dies if that PMU is not here. */
+void pmu_insist(const char *name);
+
+/* Its name. From the first call on, loading the module changes nothing. */
+const char *pmu_name(void);
+
+#endif /* CPMU_PMU_H */
