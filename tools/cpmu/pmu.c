@@ -14,8 +14,7 @@ static bool is_kernels(const char *name)
 	struct cpmu_machine machine;
 
 	return !strcasecmp(name, "kernel") || !strcasecmp(name, "cpu") ||
-	       (
-		!cpmu_machine_choose(&machine, CPMU_KERNEL_PMU, NULL) &&
+	       (!cpmu_machine_choose(&machine, CPMU_KERNEL_PMU, NULL) &&
 		!strcasecmp(name, machine.pmu));
 }
 

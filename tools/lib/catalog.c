@@ -96,21 +96,25 @@ const struct cpmu_entry cpmu_entries[] = {
 	  .config = PERF_COUNT_HW_##event, \
 	  .source = CPMU_SOURCE_HARDWARE },
 
-#define CACHE_EVENT(text, cache, operation, result, about)         \
-	{ .name = (text),                                          \
-	  .description = (about),                                  \
-	  .config = PERF_COUNT_HW_CACHE_##cache |                  \
-		    PERF_COUNT_HW_CACHE_OP_##operation << 8 |      \
-		    PERF_COUNT_HW_CACHE_RESULT_##result << 16,     \
+#define CACHE_EVENT(text, cache, operation, result, about)     \
+	{ .name = (text),                                      \
+	  .description = (about),                              \
+	  .config = PERF_COUNT_HW_CACHE_##cache |              \
+		    PERF_COUNT_HW_CACHE_OP_##operation << 8 |  \
+		    PERF_COUNT_HW_CACHE_RESULT_##result << 16, \
 	  .source = CPMU_SOURCE_CACHE },
 
-#define CACHE(name, cache, about) \
-	CACHE_EVENT(name "-loads", cache, READ, ACCESS, about " loads") \
-	CACHE_EVENT(name "-load-misses", cache, READ, MISS, about " load misses") \
+#define CACHE(name, cache, about)                                          \
+	CACHE_EVENT(name "-loads", cache, READ, ACCESS, about " loads")    \
+	CACHE_EVENT(name "-load-misses", cache, READ, MISS,                \
+		    about " load misses")                                  \
 	CACHE_EVENT(name "-stores", cache, WRITE, ACCESS, about " stores") \
-	CACHE_EVENT(name "-store-misses", cache, WRITE, MISS, about " store misses") \
-	CACHE_EVENT(name "-prefetches", cache, PREFETCH, ACCESS, about " prefetches") \
-	CACHE_EVENT(name "-prefetch-misses", cache, PREFETCH, MISS, about " prefetch misses")
+	CACHE_EVENT(name "-store-misses", cache, WRITE, MISS,              \
+		    about " store misses")                                 \
+	CACHE_EVENT(name "-prefetches", cache, PREFETCH, ACCESS,           \
+		    about " prefetches")                                   \
+	CACHE_EVENT(name "-prefetch-misses", cache, PREFETCH, MISS,        \
+		    about " prefetch misses")
 
 const struct cpmu_entry cpmu_generic_entries[] = {
 #include "generic.def"

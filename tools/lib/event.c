@@ -106,7 +106,8 @@ static int sort_term(struct resolver *resolver, const struct cpmu_term *term)
 
 static bool is_raw(struct cpmu_word name, uint64_t *config)
 {
-	return cpmu_word_strip(&name, "r") && cpmu_word_number(name, 16, config);
+	return cpmu_word_strip(&name, "r") &&
+	       cpmu_word_number(name, 16, config);
 }
 
 bool cpmu_is_event_name(const struct cpmu_machine *machine,
@@ -431,8 +432,9 @@ bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters)
 
 bool cpmu_event_is_clock(const struct cpmu_event *event)
 {
-	return event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_TASK_CLOCK ||
-				   event->config == PERF_COUNT_SW_CPU_CLOCK);
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_TASK_CLOCK ||
+		event->config == PERF_COUNT_SW_CPU_CLOCK);
 }
 
 bool cpmu_event_needs_kernel(const struct cpmu_event *event)

@@ -176,7 +176,8 @@ static int add_companions(struct cpmu_group *group,
 			  const struct cpmu_request *request)
 {
 	/* Asking for user mode alone needs the least privilege. */
-	const struct cpmu_event companion = { .type = PERF_TYPE_RAW, .modifiers = CPMU_USER };
+	const struct cpmu_event companion = { .type = PERF_TYPE_RAW,
+					      .modifiers = CPMU_USER };
 	struct perf_event_attr attr = attr_of(request, &companion);
 	int err = 0;
 
@@ -197,7 +198,8 @@ cpu_set_t cpmu_event_lacking(const struct cpmu_cores *cores,
 		return cpus;
 	if (event->type == PERF_TYPE_RAW)
 		cpus = cpmu_cores_lacking(cores, event->config);
-	for (size_t i = 0; CPU_COUNT(&event->cpus) && i < cores->nr_kinds; i++) {
+	for (size_t i = 0; CPU_COUNT(&event->cpus) && i < cores->nr_kinds;
+	     i++) {
 		if (!cpmu_cpus_meet(&event->cpus, &cores->kinds[i].cpus))
 			CPU_OR(&cpus, &cpus, &cores->kinds[i].cpus);
 	}
@@ -219,7 +221,8 @@ static bool is_unsupported(const struct cpmu_request *request,
 
 	if (err != EINVAL || event->software || by_module(request))
 		return err == EOPNOTSUPP ||
-		       (err == ENOENT && (event->software || !by_module(request)));
+		       (err == ENOENT &&
+			(event->software || !by_module(request)));
 	attr.disabled = 1;
 	fd = open_for(request, &attr, -1);
 	if (fd >= 0)
@@ -352,8 +355,8 @@ static void choose_layout(struct cpmu_group *group,
 }
 
 static int open_on_one_pmu(struct cpmu_group *group,
-		    const struct cpmu_request *request,
-		    struct cpmu_error *error)
+			   const struct cpmu_request *request,
+			   struct cpmu_error *error)
 {
 	size_t most = request->count * MOST_FDS_PER_EVENT + 1;
 	int ret, tries = 0;
@@ -451,9 +454,11 @@ static int open_on_kinds(struct cpmu_group *group, struct cpmu_request request,
 		return 0;
 	if (!ret && request.cpu >= 0)
 		return cpmu_fail_open(&request, 0, ENODEV, error);
-	return ret ?: cpmu_fail(error, CPMU_ERROR_TOO_MANY,
-				"no kind of core has all the events of the group of '%.120s'",
-				request.events->name);
+	return ret   ?:
+		       cpmu_fail(
+			       error, CPMU_ERROR_TOO_MANY,
+			       "no kind of core has all the events of the group of '%.120s'",
+			       request.events->name);
 }
 
 int cpmu_group_open(struct cpmu_group *group,

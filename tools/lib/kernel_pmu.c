@@ -54,7 +54,8 @@ void cpmu_kind_read_events(struct cpmu_core_kind *kind)
 		cpmu_read_file(events.gl_pathv[i], text, sizeof(text));
 		equals = strchr(text, '=');
 		if (equals)
-			place = cpmu_common_place(strtoull(equals + 1, NULL, 0));
+			place = cpmu_common_place(strtoull(equals + 1, NULL,
+							   0));
 		if (place >= 0)
 			kind->has[place] = true;
 	}

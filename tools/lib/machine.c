@@ -160,9 +160,10 @@ static void identify_x86(struct cpmu_machine *machine)
 	__cpuid(1, eax, ebx, ecx, edx);
 	machine->is_virtual = ecx & HYPERVISOR_ECX;
 	if (vendor == signature_AMD_ebx || vendor == HYGON_EBX)
-		machine->zen = cpmu_amd_generation(
-			(eax >> 8 & 0xf) + (eax >> 20 & 0xff),
-			(eax >> 4 & 0xf) | (eax >> 12 & 0xf0));
+		machine->zen = cpmu_amd_generation((eax >> 8 & 0xf) +
+							   (eax >> 20 & 0xff),
+						   (eax >> 4 & 0xf) |
+							   (eax >> 12 & 0xf0));
 	if (!machine->zen)
 		return;
 	machine->generic = false;
@@ -218,7 +219,8 @@ static bool load_kernel_pmu(struct cpmu_machine *machine)
 	for (size_t i = 0; i < count; i++)
 		cpmu_append(machine->pmu, sizeof(machine->pmu), "%s%s",
 			    i ? "+" : "", kinds[i].pmu);
-	if (!strncmp(kinds->pmu, "armv8", 5) || !strncmp(kinds->pmu, "armv9", 5))
+	if (!strncmp(kinds->pmu, "armv8", 5) ||
+	    !strncmp(kinds->pmu, "armv9", 5))
 		identify_arm(machine, kinds, count);
 	else if (count == 1)
 		identify_x86(machine);

@@ -271,8 +271,7 @@ static int parse_event(struct parser *parser, bool in_group)
 	if (!spelling.head.length)
 		return fail_expected(parser, "an event");
 	if (take_tracepoint(parser, spelling.head, &name))
-		return parse_modifiers(parser, &found.letters,
-				       &found.modifiers) ?:
+		return parse_modifiers(parser, &found.letters, &found.modifiers) ?:
 			       cpmu_find_tracepoints(spelling.head, name,
 						     add_tracepoint, &found,
 						     parser->error);

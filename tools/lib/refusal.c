@@ -141,7 +141,8 @@ static int fail_shares(const struct cpmu_request *request,
 	else
 		cpmu_explain(error, "the kernel's PMU has no more to give%s",
 			     cpmu_watchdog_has_counter(request->machine) ?
-				     "; " CPMU_WATCHDOG_HOLDS : "");
+				     "; " CPMU_WATCHDOG_HOLDS :
+				     "");
 	return code;
 }
 

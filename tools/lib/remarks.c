@@ -46,7 +46,9 @@ const char *cpmu_remark_holders(struct cpmu_remarks *remarks,
 		snprintf(text, sizeof(text),
 			 "%s: other events%s had the counters of the kernel's PMU; try --passes, or the custom_pmu module",
 			 reason,
-			 cpmu_watchdog_has_counter(machine) ? " and the NMI watchdog" : "");
+			 cpmu_watchdog_has_counter(machine) ?
+				 " and the NMI watchdog" :
+				 "");
 		return keep(remarks, text, reason);
 	}
 	if (!remarks->census)

@@ -30,7 +30,10 @@ static bool keep_to_user_mode(struct cpmu_set *set)
 		if (cpmu_event_is_clock(event))
 			continue;
 		if (cpmu_event_needs_kernel(event)) {
-			event->absent = event->type <= PERF_TYPE_TRACEPOINT ? "it happens in the kernel" : "its PMU cannot leave the kernel out";
+			event->absent =
+				event->type <= PERF_TYPE_TRACEPOINT ?
+					"it happens in the kernel" :
+					"its PMU cannot leave the kernel out";
 			event->absent_status = CPMU_NOT_COUNTED;
 		} else if (!cpmu_event_rename(event, cpmu_word("u"))) {
 			return false;

@@ -19,7 +19,7 @@ struct encoder {
 	struct cpmu_error *error;
 };
 
-#define fail_in(encoder, code, format, ...)                    \
+#define fail_in(encoder, code, format, ...)                     \
 	cpmu_fail((encoder)->error, code, "in '%.*s': " format, \
 		  CPMU_SHOW((encoder)->spelling->whole), ##__VA_ARGS__)
 
@@ -56,7 +56,8 @@ static void explain_names(struct cpmu_error *error, const char *directory)
 	for (int i = 0; i < count; i++) {
 		if (i <= MOST_LISTED)
 			cpmu_explain(error, "%s%s", i ? ", " : "",
-				     i < MOST_LISTED ? names[i]->d_name : "...");
+				     i < MOST_LISTED ? names[i]->d_name :
+						       "...");
 		free(names[i]);
 	}
 	free(names);
@@ -72,9 +73,10 @@ bool cpmu_is_pmu(struct cpmu_word name)
 int cpmu_fail_no_pmu(const struct cpmu_spelling *spelling,
 		     struct cpmu_error *error)
 {
-	cpmu_set_error(error, CPMU_ERROR_UNKNOWN_EVENT,
-		       "in '%.*s': '%.*s' is neither an event nor a PMU; the PMUs here are: ",
-		       CPMU_SHOW(spelling->whole), CPMU_SHOW(spelling->head));
+	cpmu_set_error(
+		error, CPMU_ERROR_UNKNOWN_EVENT,
+		"in '%.*s': '%.*s' is neither an event nor a PMU; the PMUs here are: ",
+		CPMU_SHOW(spelling->whole), CPMU_SHOW(spelling->head));
 	explain_names(error, CPMU_DEVICES);
 	return CPMU_ERROR_UNKNOWN_EVENT;
 }
@@ -86,7 +88,8 @@ static bool read_about(const struct encoder *encoder, const char *folder,
 	char path[PATH_MAX], name[NAME_MAX + 1];
 
 	*line = '\0';
-	snprintf(path, sizeof(path), CPMU_DEVICES "%s/%s", encoder->pmu, folder);
+	snprintf(path, sizeof(path), CPMU_DEVICES "%s/%s", encoder->pmu,
+		 folder);
 	if (!find_name(path, word, name))
 		return false;
 	cpmu_append(path, sizeof(path), "/%s%s", name, suffix);
@@ -103,8 +106,9 @@ static int fail_unknown(const struct encoder *encoder, struct cpmu_term term)
 
 	snprintf(path, sizeof(path), CPMU_DEVICES "%s/%s", encoder->pmu,
 		 term.value.text ? "format" : "events");
-	(void)fail_in(encoder, code, "%s has no %s '%.*s'; it has: ",
-		      encoder->pmu, what, CPMU_SHOW(term.key));
+	(void)fail_in(encoder, code,
+		      "%s has no %s '%.*s'; it has: ", encoder->pmu, what,
+		      CPMU_SHOW(term.key));
 	explain_names(encoder->error, path);
 	return code;
 }
@@ -173,7 +177,8 @@ static int set_listed_terms(const struct encoder *encoder, const char *line)
 	int ret = 0;
 
 	while (rest.length && !ret) {
-		struct cpmu_term term = { .value = cpmu_word_split(&rest, ',') };
+		struct cpmu_term term = { .value = cpmu_word_split(&rest,
+								   ',') };
 
 		term.key = cpmu_word_split(&term.value, '=');
 		if (!term.value.length)

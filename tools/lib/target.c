@@ -211,8 +211,9 @@ static int check_sizes(const struct cpmu_set *set, struct cpmu_error *error)
 	    !set->machine.kinds.count || set->nr_targets)
 		return 0;
 	for (size_t i = 0; i < set->nr_spans; i++) {
-		struct cpmu_request request = cpmu_set_request(
-			set, set->spans[i].first, set->spans[i].count);
+		struct cpmu_request request =
+			cpmu_set_request(set, set->spans[i].first,
+					 set->spans[i].count);
 		struct cpmu_group group;
 
 		if (request.count == 1)
@@ -241,14 +242,16 @@ int cpmu_attach(struct cpmu_set *set, pid_t thread, int cpu,
 				      .cpu = cpu,
 				      .hotplug = CPMU_NO_TRIPWIRE,
 				      .carried = may_carry(set) };
-	int ret = check_target(set, thread, cpu, error) ?: check_sizes(set, error);
+	int ret = check_target(set, thread, cpu, error) ?:
+							  check_sizes(set, error);
 
 	if (ret)
 		return ret;
 	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): never 0
 	target.groups = calloc(set->nr_spans, sizeof(*target.groups));
 	target.tallies = calloc(set->list.count, sizeof(*target.tallies));
-	target.leaders = calloc(set->nr_spans * (set->cores.nr_kinds ?: 1), sizeof(*target.leaders));
+	target.leaders = calloc(set->nr_spans * (set->cores.nr_kinds ?: 1),
+				sizeof(*target.leaders));
 	if (!target.groups || !target.tallies || !target.leaders ||
 	    !make_room(set))
 		ret = cpmu_fail_memory(error);

@@ -36,7 +36,8 @@ static int offer(struct search *search, const char *system, const char *event)
 	char path[PATH_MAX];
 	long id;
 
-	snprintf(path, sizeof(path), "%s/%s/%s/id", search->root, system, event);
+	snprintf(path, sizeof(path), "%s/%s/%s/id", search->root, system,
+		 event);
 	id = cpmu_read_number(path, -1);
 	if (id < 0) {
 		search->forbidden |= access(path, R_OK) && errno == EACCES;
@@ -61,8 +62,8 @@ static int search_in(struct search *search, const char *system)
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 
-		if (!ret &&
-		    matches(system ? search->event : search->system, entries[i]))
+		if (!ret && matches(system ? search->event : search->system,
+				    entries[i]))
 			ret = system ? offer(search, system, name) :
 				       search_in(search, name);
 		free(entries[i]);

@@ -34,6 +34,7 @@ enum column {
 	COLUMN_DEVIATION,
 	COLUMN_REASON,
 	COLUMN_NOTE,
+	COLUMN_PMU,
 	NR_COLUMNS,
 };
 
@@ -64,6 +65,7 @@ static const char *const headings[NR_COLUMNS] = {
 	[COLUMN_DEVIATION] = "deviation",
 	[COLUMN_REASON] = "reason",
 	[COLUMN_NOTE] = "note",
+	[COLUMN_PMU] = "pmu",
 };
 
 /* A cell that is NULL is empty. */
@@ -211,6 +213,7 @@ void report_csv(const struct report_output *output, const struct report *report)
 		add_note(&row, phrase_passes(&report->passes));
 		for (size_t j = 0; j < report->nr_warnings; j++)
 			add_note(&row, report->warnings[j]);
+		row.cells[COLUMN_PMU] = output->pmu;
 		put_cells(output, row.cells);
 	}
 }

@@ -186,6 +186,7 @@ void report_json(const struct report_output *output,
 	if (report->runs || report->passes.count)
 		set_repetition(root, report);
 	text_json_set(root, "elapsed_ns", whole(report->elapsed_ns));
+	text_json_set(root, "pmu", text_json(output->pmu));
 	text_json_set(root, "events", events);
 	text_json_set(root, "metrics", metrics);
 	text_put_json(output->file, root);

@@ -121,6 +121,7 @@ struct report_output {
 	enum report_format format;
 	const char *separator; /* of CSV */
 	const char *path; /* NULL for stderr */
+	const char *pmu; /* that counts */
 	/* The rest starts zeroed. */
 	FILE *file;
 	bool started; /* the heading is out */

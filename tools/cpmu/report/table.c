@@ -312,6 +312,8 @@ void report_table(struct report_output *output, const struct report *report)
 				report->passes.count > 1 ? "es" : "");
 		if (report->runs > 1)
 			fprintf(out, ", the median of %u runs", report->runs);
+		if (output->pmu)
+			text_put(out, " (PMU: %s)", output->pmu);
 		fputs(has_rows(report) ? ":\n\n" : ":\n", out);
 	}
 	put_rows(out, report);

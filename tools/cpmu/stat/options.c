@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "../../lib/topdown.h"
+#include "../event_list.h"
+#include "../pmu.h"
 #include "meter.h"
 #include "stat.h"
 #include "../util.h"
@@ -22,6 +24,7 @@ static const char usage[] =
 	"      --metrics-file FILE    more events and metrics, in perf's JSON; repeatable\n"
 	"      --passes               run the command as often as it takes not to estimate\n"
 	"      --strict               exit with 123 if a count is missing or incomplete\n"
+	"      --pmu NAME             insist on 'custom_pmu', or on 'kernel' for its own\n"
 	"Where, if not in the command and its children:\n"
 	"  -p, --pid LIST             in these processes\n"
 	"  -t, --tid LIST             in these threads\n"
@@ -46,6 +49,7 @@ enum {
 	OPTION_METRICS_FILE,
 	OPTION_PASSES,
 	OPTION_PER_THREAD,
+	OPTION_PMU,
 	OPTION_STRICT,
 	OPTION_TOPDOWN,
 };
@@ -69,6 +73,7 @@ static const struct option long_options[] = {
 	{ "passes", no_argument, NULL, OPTION_PASSES },
 	{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "pmu", required_argument, NULL, OPTION_PMU },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "tid", required_argument, NULL, 't' },
@@ -101,7 +106,7 @@ static void take_option(struct stat_options *options, int option)
 		id_list_parse(&options->cpus, "-C", optarg, true);
 		break;
 	case 'e':
-		append_item(&options->events, optarg);
+		append_events(&options->events, optarg);
 		break;
 	case 'G':
 		append_item(&options->cgroups, optarg);
@@ -158,6 +163,9 @@ static void take_option(struct stat_options *options, int option)
 		break;
 	case OPTION_PER_THREAD:
 		options->per_thread = true;
+		break;
+	case OPTION_PMU:
+		pmu_insist(optarg);
 		break;
 	case OPTION_STRICT:
 		options->strict = true;

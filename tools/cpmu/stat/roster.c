@@ -79,7 +79,8 @@ static void attach_newborn(struct roster *roster)
 	do {
 		found = sweep(roster, true);
 		idle = found & FOUND(CPMU_HAS_NONE) ? 0 : idle + 1;
-	} while (found && cpmu_set_knows_heirs(roster->set) && ++sweeps < MOST_SWEEPS && idle < MOST_IDLE_SWEEPS);
+	} while (found && cpmu_set_knows_heirs(roster->set) &&
+		 ++sweeps < MOST_SWEEPS && idle < MOST_IDLE_SWEEPS);
 	roster->unsettled = found & FOUND_UNCOUNTED;
 	roster->elusive = found;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../commands.h"
+#include "../pmu.h"
 #include "history.h"
 #include "input.h"
 #include "passes.h"
@@ -246,6 +247,7 @@ int stat_main(int argc, char **argv)
 	stat_parse_options(options, argc, argv);
 	input_init(&session.input, STDIN_FILENO);
 	run_init();
+	options->output.pmu = pmu_name();
 	plan_make(&session.plan, options);
 	session.progress = (options->repeat || session.plan.nr_passes > 1) &&
 			   isatty(STDERR_FILENO);
