@@ -2,6 +2,7 @@
 // with: tools/cpmu/report/report.c tools/cpmu/report/csv.c tools/cpmu/report/json.c
 // with: tools/cpmu/report/table.c tools/cpmu/table.c tools/cpmu/text.c
 // with: tools/cpmu/util.c tools/lib/status.c -ljson-c
+// with: tools/cpmu/report/lines.c
 // with: tools/cpmu/report/tree.c tools/cpmu/report/phrase.c -lsmartcols
 /* The three formats of cpmu stat. */
 #include <locale.h>

@@ -22,6 +22,15 @@
 /* In /proc/PID/stat, counted from the state */
 #define UTIME_FIELD 11
 
+/* That field and the next */
+enum {
+	OWN_USER,
+	OWN_SYSTEM,
+	CHILDREN_USER,
+	CHILDREN_SYSTEM,
+	NR_TASK_TIMES
+};
+
 static size_t position(const struct id_list *list, int id)
 {
 	size_t low = 0, high = list->count;
@@ -149,17 +158,73 @@ static const char *fields_of(const char *stat)
 	return name_end && name_end[1] ? name_end + 2 : NULL;
 }
 
-uint64_t target_user_ns(pid_t process)
+/* Sets @ns from the @count numbers of clock ticks that @text starts with. */
+static void read_ticks(const char *text, uint64_t *ns, size_t count)
 {
-	char *stat = read_text("/proc/%d/stat", process);
+	char *next = (char *)text;
+
+	for (size_t i = 0; i < count; i++)
+		ns[i] = strtoull(next, &next, 10) *
+			(NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+/* Frees @stat, which is a task's or NULL. */
+static bool read_task_times(char *stat, uint64_t ns[NR_TASK_TIMES])
+{
 	const char *field = fields_of(stat);
-	uint64_t ticks;
+	bool found;
 
 	for (int i = 0; field && i < UTIME_FIELD; i++)
 		field = strchr(field + 1, ' ');
-	ticks = field ? strtoull(field, NULL, 10) : 0;
+	found = field;
+	read_ticks(found ? field : "", ns, NR_TASK_TIMES);
 	free(stat);
-	return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return found;
+}
+
+uint64_t target_user_ns(pid_t process)
+{
+	uint64_t ns[NR_TASK_TIMES];
+
+	read_task_times(read_text("/proc/%d/stat", process), ns);
+	return ns[OWN_USER];
+}
+
+bool target_task_time(enum target_kind kind, pid_t id, struct target_time *time)
+{
+	bool whole = kind == TARGET_PROCESS;
+	uint64_t ns[NR_TASK_TIMES];
+	bool found = read_task_times(whole ? read_text("/proc/%d/stat", id) :
+					     read_text("/proc/%d/task/%d/stat",
+						       id, id),
+				     ns);
+
+	time->user_ns = ns[OWN_USER] + (whole ? ns[CHILDREN_USER] : 0);
+	time->system_ns = ns[OWN_SYSTEM] + (whole ? ns[CHILDREN_SYSTEM] : 0);
+	return found;
+}
+
+bool target_cpu_time(const char *stat, int cpu, struct target_time *time)
+{
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		IOWAIT,
+		IRQ,
+		SOFTIRQ,
+		COUNT
+	};
+	uint64_t ns[COUNT];
+	char name[24];
+	int length = snprintf(name, sizeof(name), "\ncpu%d ", cpu);
+	const char *line = stat ? strstr(stat, name) : NULL;
+
+	read_ticks(line ? line + length : "", ns, COUNT);
+	time->user_ns = ns[USER] + ns[NICE];
+	time->system_ns = ns[SYSTEM] + ns[IRQ] + ns[SOFTIRQ];
+	return line;
 }
 
 static bool thread_alive(pid_t thread)
@@ -186,7 +251,7 @@ bool target_alive(pid_t thread, bool whole_process)
 }
 
 /* A version 1 hierarchy that has the controller keeps it from version 2. */
-static char *cgroup_root(void)
+char *target_cgroup_root(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	const struct mntent *mount;
@@ -209,7 +274,7 @@ static char *cgroup_root(void)
 
 int target_open_cgroup(const char *name)
 {
-	char *root = cgroup_root();
+	char *root = target_cgroup_root();
 	bool whole_path = !strncmp(name, root, strlen(root));
 	char *path = whole_path ? formatted("%s", name) :
 				  formatted("%s/%s", root, name);

@@ -32,11 +32,29 @@ bool target_sees_all_threads(void);
 /* The time that @process has run in user mode, or 0 if it is gone. */
 uint64_t target_user_ns(pid_t process);
 
+enum target_kind {
+	TARGET_PROCESS, /* with the children that it has waited for */
+	TARGET_THREAD,
+	TARGET_CPU,
+};
+
+struct target_time {
+	uint64_t user_ns, system_ns;
+};
+
+/* These return false if it is gone. @stat is the text of /proc/stat, or NULL. */
+bool target_task_time(enum target_kind kind, pid_t id,
+		      struct target_time *time);
+bool target_cpu_time(const char *stat, int cpu, struct target_time *time);
+
 /* Adds the threads of @process, or of all for -1. False if it is gone. */
 bool target_threads(struct id_list *threads, pid_t process);
 
 /* Whether a thread, or with @whole_process any of its process, still runs. */
 bool target_alive(pid_t thread, bool whole_process);
+
+/* Where the hierarchy that perf uses is mounted. The caller frees it. */
+char *target_cgroup_root(void);
 
 /* Opens a cgroup, named from the root of its hierarchy. */
 int target_open_cgroup(const char *name);

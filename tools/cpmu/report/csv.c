@@ -6,7 +6,7 @@
 #include "report.h"
 #include "../text.h"
 
-/* The first five are where perf has them. New ones go at the end. */
+/* The first five follow perf's plainest form. New ones go at the end. */
 enum column {
 	COLUMN_VALUE,
 	COLUMN_UNIT,
@@ -90,6 +90,8 @@ static void set_scope(struct row *row, const struct report_scope *scope)
 {
 	if (scope->has_cpu)
 		set_whole(row, COLUMN_CPU, scope->cpu);
+	if (scope->place)
+		row->cells[COLUMN_CPU] = scope->place;
 	if (scope->thread)
 		set_whole(row, COLUMN_THREAD, scope->thread);
 	row->cells[COLUMN_COMM] = scope->comm;
@@ -198,7 +200,7 @@ static void put_cells(const struct report_output *output,
 
 void report_csv(const struct report_output *output, const struct report *report)
 {
-	if (!output->started)
+	if (!output->started && !(output->append && output->has_old))
 		put_cells(output, headings);
 	for (size_t i = 0; i < report->nr_counts + report->nr_metrics; i++) {
 		struct row row = {};
@@ -210,6 +212,8 @@ void report_csv(const struct report_output *output, const struct report *report)
 				   &report->metrics[i - report->nr_counts]);
 		if (report->time_ns)
 			set_whole(&row, COLUMN_TIME_NS, report->time_ns);
+		if (output->mode)
+			add_note(&row, phrase("in %s mode only", output->mode));
 		add_note(&row, phrase_passes(&report->passes));
 		for (size_t j = 0; j < report->nr_warnings; j++)
 			add_note(&row, report->warnings[j]);

@@ -10,6 +10,10 @@ static void set_scope(json_object *row, const struct report_scope *scope)
 {
 	if (scope->has_cpu)
 		text_json_set(row, "cpu", whole(scope->cpu));
+	if (scope->place) {
+		text_json_set(row, "place", text_json(scope->place));
+		text_json_set(row, "cpus", whole(scope->nr_cpus));
+	}
 	if (scope->thread) {
 		text_json_set(row, "thread", whole(scope->thread));
 		text_json_set(row, "comm", text_json(scope->comm));
@@ -181,6 +185,8 @@ void report_json(const struct report_output *output,
 	}
 
 	text_json_set(root, "schema", whole(SCHEMA));
+	if (output->mode)
+		text_json_set(root, "mode", text_json(output->mode));
 	if (report->time_ns)
 		text_json_set(root, "time_ns", whole(report->time_ns));
 	if (report->runs || report->passes.count)

@@ -42,6 +42,10 @@ const char *phrase_scope(const struct report_scope *scope)
 	if (scope->has_cpu)
 		return phrase("CPU%d%s%s", scope->cpu, scope->cgroup ? " " : "",
 			      scope->cgroup ?: "");
+	if (scope->place)
+		return phrase("%s (%zu CPU%s)%s%s", scope->place,
+			      scope->nr_cpus, scope->nr_cpus > 1 ? "s" : "",
+			      scope->cgroup ? " " : "", scope->cgroup ?: "");
 	if (scope->thread)
 		return phrase("%s-%d", scope->comm, scope->thread);
 	return scope->cgroup ?: scope->function;

@@ -16,7 +16,7 @@ const char *vphrase(const char *format, va_list arguments)
 /* "FIRST; SECOND". Either may be NULL, and the other is then returned. */
 const char *phrase_join(const char *first, const char *second);
 
-/* "CPU3", "redis-812", a cgroup or a function */
+/* "CPU3", "S0 (8 CPUs)", "redis-812", a cgroup or a function */
 const char *phrase_scope(const struct report_scope *scope);
 
 /* "± 2.1%", or "-2.1% +9.5%" if the sides are far from equal */

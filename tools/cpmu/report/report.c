@@ -2,40 +2,91 @@
 #include "report.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <search.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "phrase.h"
 
+/* The file that we have made, until it has a report */
+static const char *unused_path;
+
+static void remove_unused(void)
+{
+	if (unused_path)
+		unlink(unused_path);
+}
+
+/* A reader that has seen enough, as head(1) has, wants no message. */
 static _Noreturn void die_of_writing(const struct report_output *output)
 {
+	if (errno == EPIPE)
+		exit(128 + SIGPIPE);
 	die("cannot write %s: %m", output->path ? output->path : "the report");
+}
+
+static int open_path(const char *path)
+{
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+	int fd = open(path, flags | O_EXCL, 0666);
+
+	if (fd < 0)
+		return open(path, flags, 0666);
+	unused_path = path;
+	atexit(remove_unused);
+	return fd;
+}
+
+void report_reserve(struct report_output *output)
+{
+	/* Unlike stderr, the copy has a buffer, so that rows come out whole. */
+	int fd = output->path ?
+			 open_path(output->path) :
+			 fcntl(output->fd ?: STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	struct stat file;
+
+	output->file = fd < 0 ? NULL : fdopen(fd, output->append ? "a" : "w");
+	if (!output->file || fstat(fd, &file))
+		die_of_writing(output);
+	output->has_old = S_ISREG(file.st_mode) && file.st_size;
+}
+
+static void replace_old(const struct report_output *output)
+{
+	unused_path = NULL;
+	if (output->path && output->has_old && !output->append &&
+	    ftruncate(fileno(output->file), 0))
+		die_of_writing(output);
 }
 
 void report_open(struct report_output *output)
 {
-	/* Unlike stderr, the copy has a buffer, so that rows come out whole. */
-	output->file = output->path ?
-			       fopen(output->path, "we") :
-			       fdopen(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0),
-				      "w");
-	if (!output->file)
-		die_of_writing(output);
+	report_reserve(output);
+	replace_old(output);
 }
 
 void report_print(struct report_output *output, const struct report *report)
 {
+	struct report rows = *report;
+
+	if (!output->started)
+		replace_old(output);
+	if (output->metrics_only)
+		rows.nr_counts = 0;
 	switch (output->format) {
 	case REPORT_TABLE:
 		report_table(output, report);
 		break;
 	case REPORT_CSV:
-		report_csv(output, report);
+		report_csv(output, &rows);
 		break;
 	case REPORT_JSON:
-		report_json(output, report);
+		report_json(output, &rows);
 		break;
 	}
 	output->started = true;
@@ -82,4 +133,11 @@ bool report_per_call(const struct report_count *count, double *mean)
 double report_difference(const struct report_passes *passes)
 {
 	return (double)(passes->most - passes->fewest) / (double)passes->fewest;
+}
+
+void report_ungroup(const struct report_output *output, char *number)
+{
+	while (output->plain_numbers && number &&
+	       (number = strchr(number, ',')))
+		memmove(number, number + 1, strlen(number));
 }

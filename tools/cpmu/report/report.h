@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "../../lib/cpmu.h"
+#include "../../lib/event.h"
 #include "../util.h"
 
 /* How the reason of an incomplete count or metric begins */
@@ -21,6 +22,8 @@ enum report_format {
 struct report_scope {
 	bool has_cpu;
 	int cpu;
+	const char *place; /* a core or a socket, as perf names it; interned */
+	size_t nr_cpus; /* that were counted there */
 	pid_t thread;
 	const char *comm; /* with thread */
 	const char *cgroup;
@@ -43,6 +46,7 @@ struct report_spread {
 struct report_count {
 	struct report_scope scope;
 	struct cpmu_value value;
+	enum cpmu_time time; /* if it is one of those, and not a count */
 	unsigned int pass; /* with --passes, counted from 1 */
 	bool quiet; /* the table leaves it out */
 	struct report_spread spread;
@@ -75,7 +79,8 @@ struct report_metric {
 /* What the command used, with the children that it waited for */
 struct report_usage {
 	bool known; /* there was a command, and we saw it end */
-	uint64_t user_ns, system_ns;
+	bool peak_is_bound; /* it may be that of our fork, and the truth less */
+	uint64_t user_ns, system_ns, life_ns;
 	uint64_t peak_bytes; /* resident, in the largest of the processes */
 };
 
@@ -106,6 +111,7 @@ struct report {
 	uint64_t time_ns; /* with -I, from the start to the interval's end */
 	int status; /* the command's */
 	struct report_usage usage; /* of several passes or runs, the medians */
+	bool partial; /* the events may have been disabled for some of that */
 	unsigned int runs, failed_runs; /* with -r */
 	struct report_spread elapsed_spread;
 	struct report_passes passes;
@@ -120,16 +126,26 @@ struct report {
 struct report_output {
 	enum report_format format;
 	const char *separator; /* of CSV */
-	const char *path; /* NULL for stderr */
+	const char *path; /* or NULL */
+	int fd; /* without a path; 0 for stderr */
+	bool append;
+	bool metrics_only;
+	bool plain_numbers; /* no commas in the table's */
+	const char *mode; /* of all the events: "user", "kernel" or NULL */
 	const char *pmu; /* that counts */
 	/* The rest starts zeroed. */
 	FILE *file;
+	bool has_old; /* it held something when it was opened */
 	bool started; /* the heading is out */
 	void *notes; /* a tsearch() tree of those that the table has shown */
 };
 
-/* These die if the file cannot be written. */
+/*
+ * These die if the file cannot be written. report_reserve() opens it too, but leaves
+ * what it holds until the first report, and removes a new file that never gets one.
+ */
 void report_open(struct report_output *output);
+void report_reserve(struct report_output *output);
 void report_print(struct report_output *output, const struct report *report);
 void report_close(struct report_output *output);
 
@@ -144,8 +160,13 @@ bool report_per_call(const struct report_count *count, double *mean);
 /* By what share the longest of the compared passes exceeds the shortest. */
 double report_difference(const struct report_passes *passes);
 
+/* Takes the commas out of @number, which may be NULL, if @output wants none. */
+void report_ungroup(const struct report_output *output, char *number);
+
 /* The formats, for report_print() */
 void report_table(struct report_output *output, const struct report *report);
+void report_metric_lines(const struct report_output *output,
+			 const struct report *report);
 void report_trees(FILE *out, const struct report *report);
 void report_csv(const struct report_output *output,
 		const struct report *report);

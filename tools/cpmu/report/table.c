@@ -30,6 +30,7 @@ static const struct table_column columns[NR_COLUMNS] = {
 };
 
 struct row {
+	const struct report_output *output;
 	char *cells[NR_COLUMNS];
 };
 
@@ -91,7 +92,7 @@ static void append_estimate(struct row *row, const struct cpmu_value *value)
 				       (double)value->high) :
 		       value->reason);
 	/* The times do not know of what an incomplete count has missed. */
-	if (value->incomplete)
+	if (value->incomplete || value->time_running == value->time_enabled)
 		return;
 	share = (double)value->time_running / (double)value->time_enabled;
 	append(row, COLUMN_REMARKS, " (counted %.*f%% of the time)",
@@ -162,18 +163,21 @@ static void add_row(struct libscols_table *table, const struct report *report,
 	if (report->time_ns)
 		append(row, COLUMN_TIME, "%.3f",
 		       (double)report->time_ns / NS_PER_SECOND);
+	report_ungroup(row->output, row->cells[COLUMN_VALUE]);
+	report_ungroup(row->output, row->cells[COLUMN_PER_CALL]);
 	table_add(table, (const char *const *)row->cells, colour);
 	for (int i = 0; i < NR_COLUMNS; i++)
 		free(row->cells[i]);
 }
 
 /* The first row of each function is led by its calls. */
-static void add_calls(struct libscols_table *table, const struct report *report,
+static void add_calls(const struct report_output *output,
+		      struct libscols_table *table, const struct report *report,
 		      size_t index)
 {
 	const struct report_scope *scope = &report->counts[index].scope;
 	char buffer[TEXT_NUMBER_SIZE];
-	struct row row = {};
+	struct row row = { .output = output };
 
 	if (!scope->function ||
 	    (index && !strcmp(scope->function,
@@ -188,16 +192,17 @@ static void add_calls(struct libscols_table *table, const struct report *report,
 	add_row(table, report, &row, NULL);
 }
 
-static void put_rows(FILE *out, const struct report *report)
+static void put_rows(const struct report_output *output,
+		     const struct report *report)
 {
 	struct libscols_table *table = table_new(columns, NR_COLUMNS);
 	bool apart = false;
 
 	for (size_t i = 0; i < report->nr_counts; i++) {
 		const struct cpmu_value *value = &report->counts[i].value;
-		struct row row = {};
+		struct row row = { .output = output };
 
-		add_calls(table, report, i);
+		add_calls(output, table, report, i);
 		if (report->counts[i].quiet)
 			continue;
 		fill_count(&row, &report->counts[i], report);
@@ -206,31 +211,51 @@ static void put_rows(FILE *out, const struct report *report)
 	}
 	for (size_t i = 0; i < report->nr_metrics; i++) {
 		const struct report_metric *metric = &report->metrics[i];
-		struct row row = {};
+		struct row row = { .output = output };
 
 		if (metric->share.level)
 			continue;
 		if (!apart && !report->time_ns)
-			add_row(table, report, &(struct row){}, NULL);
+			add_row(table, report,
+				&(struct row){ .output = output }, NULL);
 		apart = true;
 		fill_metric(&row, metric, report->runs);
 		add_row(table, report, &row,
 			colour_of(metric->status, metric->incomplete));
 	}
-	table_print(table, out);
+	table_print(table, output->file);
 }
 
-static const char *note_of(const struct report *report, size_t row,
+/* With what a line of --metric-only has no room for */
+static const char *long_note(const struct report_metric *metric,
+			     unsigned int runs)
+{
+	const char *reason = *metric->reason ? metric->reason : NULL;
+	const char *spread = metric->has_value ?
+				     phrase_spread(&metric->spread,
+						   metric->value, runs) :
+				     NULL;
+
+	return phrase_join(phrase_join(reason, spread), metric->note);
+}
+
+static const char *note_of(const struct report_output *output,
+			   const struct report *report, size_t row,
 			   const char **name)
 {
+	const struct report_metric *metric;
+
 	if (row < report->nr_counts) {
 		*name = report->counts[row].value.name;
 		return report->counts[row].quiet ?
 			       NULL :
 			       report->counts[row].value.note;
 	}
-	*name = report->metrics[row - report->nr_counts].name;
-	return report->metrics[row - report->nr_counts].note;
+	metric = &report->metrics[row - report->nr_counts];
+	*name = metric->name;
+	return output->metrics_only && !metric->share.level ?
+		       long_note(metric, report->runs) :
+		       metric->note;
 }
 
 /* Whether @text is new to @tree, which then has a copy. */
@@ -248,13 +273,13 @@ static void put_notes(struct report_output *output, const struct report *report)
 	size_t nr_rows = report->nr_counts + report->nr_metrics;
 
 	for (size_t i = 0; i < nr_rows; i++) {
-		const char *name, *note = note_of(report, i, &name);
+		const char *name, *note = note_of(output, report, i, &name);
 		void *named = NULL;
 
 		if (!note || !first_time(&output->notes, note))
 			continue;
 		for (size_t j = i; j < nr_rows; j++) {
-			const char *other = note_of(report, j, &name);
+			const char *other = note_of(output, report, j, &name);
 
 			if (other && !strcmp(other, note) &&
 			    first_time(&named, name))
@@ -268,11 +293,29 @@ static void put_notes(struct report_output *output, const struct report *report)
 	}
 }
 
+static void put_usage(FILE *out, const struct report *report)
+{
+	const struct report_usage *usage = &report->usage;
+	double life = (double)usage->life_ns / NS_PER_SECOND;
+	double user = (double)usage->user_ns / NS_PER_SECOND;
+	double system = (double)usage->system_ns / NS_PER_SECOND;
+
+	if (report->partial)
+		fprintf(out, "\n  In all the command's %.6f seconds:\n", life);
+	fprintf(out, "  %.6f seconds user\n", user);
+	fprintf(out, "  %.6f seconds system\n", system);
+	fprintf(out, "  %.2f CPUs used\n", (user + system) / life);
+	fprintf(out, "  %.1f MiB peak memory%s\n",
+		ceil((double)usage->peak_bytes * 10 / (1 << 20)) / 10,
+		usage->peak_is_bound ? ", or less" : "");
+}
+
 static void put_summary(FILE *out, const struct report *report)
 {
 	const char *passes = phrase_passes(&report->passes);
-	const char *elapsed = phrase("%.6f seconds elapsed%s",
+	const char *elapsed = phrase("%.6f seconds elapsed%s%s",
 				     (double)report->elapsed_ns / NS_PER_SECOND,
+				     report->partial ? " while counting" : "",
 				     report->passes.count > 1 ? " in a pass" :
 								"");
 
@@ -280,6 +323,8 @@ static void put_summary(FILE *out, const struct report *report)
 		phrase_join(elapsed, phrase_spread(&report->elapsed_spread,
 						   (double)report->elapsed_ns,
 						   report->runs)));
+	if (report->usage.known)
+		put_usage(out, report);
 	if (passes) {
 		text_put(out, "  %s", passes);
 		fputc('\n', out);
@@ -307,6 +352,8 @@ void report_table(struct report_output *output, const struct report *report)
 	if (!output->started) {
 		fputc('\n', out);
 		text_put(out, "Counts for %s", report->subject);
+		if (output->mode)
+			fprintf(out, ", in %s mode", output->mode);
 		if (report->passes.count)
 			fprintf(out, ", in %zu pass%s", report->passes.count,
 				report->passes.count > 1 ? "es" : "");
@@ -316,7 +363,10 @@ void report_table(struct report_output *output, const struct report *report)
 			text_put(out, " (PMU: %s)", output->pmu);
 		fputs(has_rows(report) ? ":\n\n" : ":\n", out);
 	}
-	put_rows(out, report);
+	if (output->metrics_only)
+		report_metric_lines(output, report);
+	else
+		put_rows(output, report);
 	report_trees(out, report);
 	if (!report->time_ns)
 		put_summary(out, report);

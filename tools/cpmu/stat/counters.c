@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../lib/refusal.h"
 #include "../../lib/set.h"
 #include "hotplug.h"
 #include "roster.h"
@@ -22,10 +23,12 @@ struct counters {
 	const struct stat_options *options;
 	struct cpmu_set *set;
 	bool starts_on_exec, on_cpus;
+	bool disabled; /* by -D or --control */
 	struct confinement *cgroups; /* one for each event */
 	struct report_scope *scopes; /* one for each target */
 	size_t nr_targets;
 	struct report_count *counts;
+	size_t nr_counts;
 	unsigned int gaps; /* that the set cannot know of: enum cpmu_gap */
 
 	struct roster roster;
@@ -64,8 +67,9 @@ static void confine(struct counters *counters)
 	bool one_for_all = !strchr(names, ',');
 	size_t count = cpmu_size(counters->set);
 
-	if (!one_for_all && (options->metrics || !options->events))
-		die("several cgroups need -e, with an event for each, and no -M");
+	if (!one_for_all &&
+	    (options->metrics || options->detail || !options->events))
+		die("several cgroups need -e, with an event for each, and no -M or -d: try --for-each-cgroup");
 	for (size_t i = 0; i < count && rest; i++)
 		confine_event(counters, i,
 			      trimmed(one_for_all ? rest : strsep(&rest, ",")));
@@ -74,10 +78,29 @@ static void confine(struct counters *counters)
 	free(names);
 }
 
+/* perf would count cycles:k in user mode, under that name. */
+static void keep_to_mode(struct cpmu_set *set, unsigned int mode)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		struct cpmu_event *event = &set->list.events[i];
+		unsigned int own = event->modifiers & CPMU_MODES;
+
+		/* Where the library chose user mode, the kernel will say why. */
+		if (own && own != mode && !cpmu_user_mode_only())
+			die("'%s' names a mode, so it does not go with --all-%s",
+			    event->name, mode == CPMU_USER ? "user" : "kernel");
+		event->modifiers |= mode;
+	}
+}
+
 static void add_scope(struct counters *counters, pid_t thread, int cpu)
 {
 	struct report_scope scope = { .has_cpu = cpu >= 0, .cpu = cpu };
 
+	if (counters->options->places)
+		scope = (struct report_scope){
+			.place = place_of(counters->options->places, cpu)
+		};
 	if (counters->options->per_thread) {
 		char *comm = read_text("/proc/%d/comm", thread);
 
@@ -110,6 +133,12 @@ static bool attach_listed(void *counters, pid_t thread)
 	return attach(counters, thread, -1, true);
 }
 
+/* Only then can the target's CPU time show that something is missing. */
+static bool counts_all_the_time(const struct stat_options *options)
+{
+	return !options->no_inherit && !options->delay_ms && !options->control;
+}
+
 static void attach_to_threads(struct counters *counters)
 {
 	const struct stat_options *options = counters->options;
@@ -130,15 +159,15 @@ static void attach_to_threads(struct counters *counters)
 
 	/* A running thread's time can lag by a second, so this is a last resort. */
 	counters->compares_time =
-		options->processes.count && !options->no_inherit &&
+		options->processes.count && counts_all_the_time(options) &&
 		(roster->elusive || !cpmu_set_hears_of_exec(counters->set));
 }
 
 /* The runs of -r and --passes must have the same rows. */
 static bool takes_any_cpu(const struct stat_options *options)
 {
-	return options->all_cpus &&
-	       !(options->per_cpu && (options->repeat || options->passes));
+	return options->all_cpus && !((options->per_cpu || options->places) &&
+				      (options->repeat || options->passes));
 }
 
 static void attach_to_cpus(struct counters *counters)
@@ -159,7 +188,8 @@ static void follow_cpu(struct counters *counters, int cpu)
 {
 	const struct stat_options *options = counters->options;
 
-	if (!takes_any_cpu(options) && !id_list_has(&options->cpus, cpu))
+	if (counters->disabled ||
+	    (!takes_any_cpu(options) && !id_list_has(&options->cpus, cpu)))
 		return;
 	if (!cpmu_set_follow_cpu(counters->set, cpu))
 		counters->gaps |= CPMU_GAP_CPU;
@@ -198,12 +228,12 @@ static void *counters_open(const struct stat_options *options,
 	counters->options = options;
 	counters->on_cpus = on_cpus;
 	pthread_mutex_init(&counters->lock, NULL);
-	counters->starts_on_exec = !options->cpus.count &&
-				   !options->processes.count &&
-				   !options->threads.count;
+	counters->starts_on_exec = stat_counts_command(options) &&
+				   !options->delay_ms;
+	counters->disabled = options->delay_ms;
 	if (counters->starts_on_exec)
 		flags |= CPMU_START_ON_EXEC;
-	if (options->metrics && !options->passes)
+	if ((options->metrics || options->detail) && !options->passes)
 		flags |= CPMU_COVARIANCE;
 	counters->set = cpmu_create(events, flags | CPMU_NO_FD, &error);
 	if (!counters->set)
@@ -212,14 +242,18 @@ static void *counters_open(const struct stat_options *options,
 				   sizeof(*counters->cgroups));
 	if (options->cgroups)
 		confine(counters);
+	for (size_t i = 0; options->cgroup && i < cpmu_size(counters->set); i++)
+		confine_event(counters, i, options->cgroup);
+	if (options->mode)
+		keep_to_mode(counters->set, options->mode);
 
 	counters->roster = (struct roster){ .options = options,
 					    .set = counters->set,
 					    .attach = attach_listed,
 					    .context = counters };
-	if (counters->starts_on_exec) {
+	if (stat_counts_command(options)) {
 		attach(counters, child, -1, false);
-		counters->compares_time = !options->no_inherit;
+		counters->compares_time = counts_all_the_time(options);
 	} else if (on_cpus) {
 		attach_to_cpus(counters);
 	} else {
@@ -228,34 +262,45 @@ static void *counters_open(const struct stat_options *options,
 	return counters;
 }
 
-static void start_set(struct counters *counters)
+static void turn_set(struct counters *counters, bool on)
 {
+	/* A child that was being born may have copied them as they were. */
+	int times = counters->on_cpus || counters->options->no_inherit ? 1 : 2;
 	struct cpmu_error error;
 
-	if (cpmu_start(counters->set, &error))
-		die("%s", error.text);
+	while (times--) {
+		if ((on ? cpmu_start : cpmu_stop)(counters->set, &error))
+			die("%s", error.text);
+	}
 }
 
 static void counters_start(void *state)
 {
 	struct counters *counters = state;
 
-	if (counters->on_cpus) {
-		pthread_mutex_lock(&counters->lock);
+	pthread_mutex_lock(&counters->lock);
+	if (counters->on_cpus)
 		counters->hotplug = hotplug_listen(cpu_came, counters);
-		start_set(counters);
-		pthread_mutex_unlock(&counters->lock);
-	} else if (!counters->starts_on_exec) {
-		start_set(counters);
-		/* A child that was being born may have copied them disabled. */
-		if (!counters->options->no_inherit)
-			start_set(counters);
-		if (counters->roster.unsettled &&
-		    roster_misses_threads(&counters->roster))
-			counters->gaps |= CPMU_GAP_THREADS;
-	}
+	if (!counters->starts_on_exec && !counters->disabled)
+		turn_set(counters, true);
+	pthread_mutex_unlock(&counters->lock);
+	if (counters->roster.unsettled &&
+	    roster_misses_threads(&counters->roster))
+		counters->gaps |= CPMU_GAP_THREADS;
 	if (counters->compares_time)
 		user_time_start(&counters->time, &counters->options->processes);
+}
+
+static void counters_enable(void *state, bool on)
+{
+	struct counters *counters = state;
+
+	pthread_mutex_lock(&counters->lock);
+	counters->disabled = !on;
+	if (counters->on_cpus)
+		follow_online_cpus(counters);
+	turn_set(counters, on);
+	pthread_mutex_unlock(&counters->lock);
 }
 
 static void read_set(struct counters *counters)
@@ -268,7 +313,6 @@ static void read_set(struct counters *counters)
 		user_time_update(&counters->time);
 	if (cpmu_read(counters->set, &error))
 		die("%s", error.text);
-	cpmu_next_interval(counters->set);
 
 	if (counters->compares_time &&
 	    user_time_exceeds(&counters->time, counters->set))
@@ -296,43 +340,115 @@ static bool seems_not_to_have_run(const struct cpmu_set *set, size_t event)
 	       cpmu_set_has(set, 0, event) && !set->targets[0].pinned;
 }
 
-static size_t counters_read(void *state, struct report *report)
+/* Lists the targets in the place of @target, unless an earlier one is there too. */
+static size_t list_place(const struct counters *counters, size_t target,
+			 size_t *members)
 {
-	struct counters *counters = state;
+	size_t count = 0;
+
+	for (size_t t = 0; t < counters->nr_targets; t++) {
+		if (counters->scopes[t].place != counters->scopes[target].place)
+			continue;
+		if (t < target)
+			return 0;
+		members[count++] = t;
+	}
+	return count;
+}
+
+static struct report_count *add_count(struct counters *counters, size_t event,
+				      const struct cpmu_value *value,
+				      struct report_scope scope)
+{
+	struct report_count *count = &counters->counts[counters->nr_counts++];
+
+	scope.cgroup = counters->cgroups[event].name;
+	*count = (struct report_count){
+		.scope = scope,
+		.value = *value,
+		.time = counters->set->list.events[event].time,
+	};
+	if (value->has_count)
+		cpmu_value_mark(&count->value, counters->gaps);
+	return count;
+}
+
+static void add_totals(struct counters *counters)
+{
+	const struct cpmu_set *set = counters->set;
+
+	for (size_t i = 0; i < cpmu_size(set); i++) {
+		struct report_count *count = add_count(counters, i,
+						       cpmu_get(set, i),
+						       (struct report_scope){});
+
+		if (seems_not_to_have_run(set, i))
+			cpmu_value_mark(&count->value, counters->gaps);
+	}
+}
+
+static void add_each_target(struct counters *counters)
+{
 	const struct stat_options *options = counters->options;
-	bool apart = options->per_cpu || options->per_thread;
-	struct cpmu_set *set = counters->set;
-	struct report_count *count;
-	size_t nr_scopes;
+	const struct cpmu_set *set = counters->set;
 
-	pthread_mutex_lock(&counters->lock);
-	read_set(counters);
-	nr_scopes = apart ? counters->nr_targets : 1;
-	free(counters->counts);
-	count = counters->counts = zeroed(nr_scopes * cpmu_size(set),
-					  sizeof(*count));
-
-	for (size_t t = 0; t < nr_scopes; t++) {
+	for (size_t t = 0; t < counters->nr_targets; t++) {
 		/* Most of a system's threads sleep. */
 		if (options->per_thread && options->cpus.count &&
 		    !has_run(set, t))
 			continue;
-		for (size_t i = 0; i < cpmu_size(set); i++, count++) {
-			count->value = apart ? *cpmu_get_target(set, t, i) :
-					       *cpmu_get(set, i);
-			if (count->value.has_count ||
-			    (!apart && seems_not_to_have_run(set, i)))
-				cpmu_value_mark(&count->value, counters->gaps);
-			if (apart)
-				count->scope = counters->scopes[t];
-			count->scope.cgroup = counters->cgroups[i].name;
+		for (size_t i = 0; i < cpmu_size(set); i++)
+			add_count(counters, i, cpmu_get_target(set, t, i),
+				  counters->scopes[t]);
+	}
+}
+
+static void add_each_place(struct counters *counters)
+{
+	size_t *members = zeroed(counters->nr_targets, sizeof(*members));
+
+	for (size_t t = 0; t < counters->nr_targets; t++) {
+		struct report_scope scope = counters->scopes[t];
+
+		scope.nr_cpus = list_place(counters, t, members);
+		for (size_t i = 0;
+		     scope.nr_cpus && i < cpmu_size(counters->set); i++) {
+			struct cpmu_value sum = cpmu_set_sum(counters->set, i,
+							     members,
+							     scope.nr_cpus);
+
+			add_count(counters, i, &sum, scope);
 		}
 	}
+	free(members);
+}
+
+static size_t counters_read(void *state, struct report *report)
+{
+	struct counters *counters = state;
+	const struct stat_options *options = counters->options;
+	bool apart = options->per_cpu || options->per_thread || options->places;
+	size_t nr_events = cpmu_size(counters->set);
+
+	pthread_mutex_lock(&counters->lock);
+	read_set(counters);
+	counters->counts =
+		resized(counters->counts,
+			(apart ? counters->nr_targets : 1) * nr_events,
+			sizeof(*counters->counts));
+	counters->nr_counts = 0;
+	if (options->places)
+		add_each_place(counters);
+	else if (apart)
+		add_each_target(counters);
+	else
+		add_totals(counters);
+	cpmu_next_interval(counters->set);
 	counters->gaps &= ~CPMU_GAP_CPU;
 	pthread_mutex_unlock(&counters->lock);
 	report->counts = counters->counts;
-	report->nr_counts = count - counters->counts;
-	return cpmu_size(set);
+	report->nr_counts = counters->nr_counts;
+	return nr_events;
 }
 
 static void counters_close(void *state)
@@ -355,6 +471,7 @@ static void counters_close(void *state)
 const struct stat_source counter_source = {
 	.open = counters_open,
 	.start = counters_start,
+	.enable = counters_enable,
 	.read = counters_read,
 	.close = counters_close,
 };

@@ -5,6 +5,7 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "../../lib/set.h"
 #include "../bpf/bank.h"
 #include "../util.h"
 #include "../function/locate.h"
@@ -316,6 +317,7 @@ static struct report_count count_of(const struct meter *meter, size_t function,
 		.scope.function = own->name,
 		.scope.calls = calls_of(tally),
 		.value = *known,
+		.time = meter->bank.set->list.events[event].time,
 	};
 	struct cpmu_value *value = &count.value;
 
@@ -380,6 +382,10 @@ void meter_select(struct stat_options *options)
 	if (options->cpus.count || options->threads.count ||
 	    options->per_thread)
 		die("--function takes a command or -p, and does not go with -a, -C, -G, -t or --per-thread");
+	if (options->delay_ms || options->control)
+		die("--function chooses when to count, and does not go with -D or --control");
+	if (options->mode)
+		die("--function does not go with --all-user or --all-kernel: give the events :u or :k");
 	if (options->nr_functions > MAX_FUNCTIONS)
 		die("--function can be given %d times at most", MAX_FUNCTIONS);
 	if (options->children && options->no_inherit)

@@ -28,6 +28,7 @@ static void lay_out(struct passes *passes, const struct report *first,
 	struct report *report = &passes->report;
 
 	report->subject = first->subject;
+	report->partial = first->partial;
 	report->nr_counts = first->nr_counts / nr_events * plan->nr_rows;
 	report->counts = zeroed(report->nr_counts, sizeof(*report->counts));
 	for (size_t i = 0; i < report->nr_counts; i++) {

@@ -13,22 +13,80 @@
 #define DEFAULT_EVENTS "task-clock,context-switches,cpu-migrations,page-faults"
 #define DEFAULT_METRICS "ipc,branch-miss-rate"
 
+/* perf's -d, -dd and -ddd. Their events come as these metrics' inputs. */
+static const struct detail {
+	unsigned int level;
+	const char *name, *expression;
+} details[] = {
+	{ 1, "l1d-miss-rate", "L1-dcache-load-misses / L1-dcache-loads" },
+	{ 1, "llc-miss-rate", "LLC-load-misses / LLC-loads" },
+	{ 2, "l1i-miss-rate", "L1-icache-load-misses / L1-icache-loads" },
+	{ 2, "dtlb-miss-rate", "dTLB-load-misses / dTLB-loads" },
+	{ 2, "itlb-miss-rate", "iTLB-load-misses / iTLB-loads" },
+	{ 3, "l1-prefetch-miss-rate",
+	  "L1-dcache-prefetch-misses / L1-dcache-prefetches" },
+};
+
+static void add_detail(struct cpmu_vocabulary *vocabulary, char **metrics,
+		       const struct detail *detail)
+{
+	vocabulary->metrics = resized(vocabulary->metrics,
+				      vocabulary->nr_metrics + 1,
+				      sizeof(*vocabulary->metrics));
+	vocabulary->metrics[vocabulary->nr_metrics++] =
+		(struct cpmu_definition){ .name = detail->name,
+					  .expression = detail->expression,
+					  .scale = 100,
+					  .unit = "%",
+					  .groups = "",
+					  .origin = CPMU_FROM_LIST };
+	append_item(metrics, detail->name);
+}
+
+static void select_metrics(struct plan *plan,
+			   const struct stat_options *options)
+{
+	struct cpmu_error error;
+	char *metrics = NULL;
+
+	if (options->metrics)
+		append_item(&metrics, options->metrics);
+	else if (!options->events || options->output.metrics_only)
+		append_item(&metrics, DEFAULT_METRICS);
+	if (metrics || options->detail || options->nr_metrics_files)
+		plan->vocabulary =
+			metrics_files_load(options->metrics_files,
+					   options->nr_metrics_files);
+	for (size_t i = 0; i < ARRAY_SIZE(details); i++) {
+		if (details[i].level <= options->detail)
+			add_detail(&plan->vocabulary, &metrics, &details[i]);
+	}
+	if (metrics &&
+	    cpmu_select(&plan->selection, &plan->vocabulary, metrics, &error))
+		die("%s", error.text);
+	free(metrics);
+}
+
+/* So that --pre does not run for a list that is then refused */
+static void check_events(const char *events)
+{
+	struct cpmu_error error;
+	struct cpmu_set *set = cpmu_create(events, 0, &error);
+
+	if (!set)
+		die("%s", error.text);
+	cpmu_close(set);
+}
+
 void plan_make(struct plan *plan, const struct stat_options *options)
 {
 	bool defaults = !options->events && !options->metrics;
-	const char *metrics = defaults ? DEFAULT_METRICS : options->metrics;
 	const char *typed = defaults ? DEFAULT_EVENTS : options->events;
 	struct cpmu_error error;
 	char *events = NULL;
 
 	*plan = (struct plan){};
-	if (metrics || options->nr_metrics_files)
-		plan->vocabulary =
-			metrics_files_load(options->metrics_files,
-					   options->nr_metrics_files);
-	if (metrics &&
-	    cpmu_select(&plan->selection, &plan->vocabulary, metrics, &error))
-		die("%s", error.text);
+	select_metrics(plan, options);
 	if (typed) {
 		events = cpmu_spell_events(&plan->vocabulary, typed, &error);
 		if (!events)
@@ -39,6 +97,8 @@ void plan_make(struct plan *plan, const struct stat_options *options)
 	else
 		arrange_groups(plan, events);
 	free(events);
+	if (options->pre)
+		check_events(plan->passes->events);
 }
 
 void plan_free(struct plan *plan)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -21,16 +22,26 @@
 /* How often we look whether tasks that are not our children have ended */
 #define WATCH_NS (50 * NS_PER_MS)
 
+/* How long the command has between SIGTERM and SIGKILL, once we have failed */
+#define GRACE_NS (2 * NS_PER_SECOND)
+
+/* What the child may add to its memory on the way to its exec */
+#define EXEC_BYTES (512 << 10)
+
 /* The default of fs.nr_open */
 #define MANY_FILES (1024 * 1024)
 
 /* What we were started with, and so what the command gets. */
 static struct {
 	bool saved;
+	bool ignores_hangup; /* as under nohup */
 	sigset_t mask;
 	sighandler_t on_child;
 	struct rlimit files;
 } inherited;
+
+/* The command, from its start until its run is over */
+static pid_t running;
 
 static sigset_t awaited_signals(void)
 {
@@ -40,17 +51,48 @@ static sigset_t awaited_signals(void)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
+	if (!inherited.ignores_hangup)
+		sigaddset(&signals, SIGHUP);
 	return signals;
+}
+
+static struct timespec timespec_of(uint64_t ns)
+{
+	return (struct timespec){ ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+}
+
+static void leave_no_command(void)
+{
+	const struct timespec pause = timespec_of(WATCH_NS);
+	uint64_t deadline = now_ns() + GRACE_NS;
+
+	if (!running)
+		return;
+	kill(running, SIGTERM);
+	while (!waitpid(running, NULL, WNOHANG)) {
+		if (now_ns() > deadline + GRACE_NS)
+			return;
+		if (now_ns() > deadline)
+			kill(running, SIGKILL);
+		nanosleep(&pause, NULL);
+	}
 }
 
 void run_init(void)
 {
-	sigset_t signals = awaited_signals();
+	struct sigaction on_hangup;
 	struct rlimit files;
+	sigset_t signals;
 
 	if (inherited.saved)
 		return;
 	inherited.saved = true;
+	atexit(leave_no_command);
+	sigaction(SIGHUP, NULL, &on_hangup);
+	inherited.ignores_hangup = on_hangup.sa_handler == SIG_IGN;
+	signals = awaited_signals();
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &inherited.mask);
 	inherited.on_child = signal(SIGCHLD, SIG_DFL);
 	getrlimit(RLIMIT_NOFILE, &inherited.files);
@@ -66,11 +108,14 @@ void run_init(void)
 
 static _Noreturn void become_command(char **command, int channel)
 {
+	struct rusage usage;
 	char go;
 	int err;
 
 	signal(SIGCHLD, inherited.on_child);
 	setrlimit(RLIMIT_NOFILE, &inherited.files);
+	getrusage(RUSAGE_SELF, &usage);
+	send(channel, &usage.ru_maxrss, sizeof(usage.ru_maxrss), MSG_NOSIGNAL);
 	if (read(channel, &go, 1) != 1)
 		_exit(EXIT_TROUBLE);
 	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
@@ -83,6 +128,7 @@ static _Noreturn void become_command(char **command, int channel)
 void run_prepare(struct run *run)
 {
 	int channel[2];
+	long kibibytes;
 
 	run_init();
 	if (!run->command)
@@ -100,6 +146,8 @@ void run_prepare(struct run *run)
 	}
 	close(channel[1]);
 	run->channel = channel[0];
+	if (read(run->channel, &kibibytes, sizeof(kibibytes)) > 0)
+		run->forked_bytes = kibibytes * 1024ULL;
 }
 
 void run_start(struct run *run)
@@ -116,6 +164,7 @@ void run_start(struct run *run)
 		exit(err == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 	}
 	close(run->channel);
+	running = run->child;
 }
 
 static bool any_alive(const struct id_list *list, bool processes)
@@ -152,10 +201,17 @@ static bool has_ended(struct run *run)
 		.known = true,
 		.user_ns = ns_of(usage.ru_utime),
 		.system_ns = ns_of(usage.ru_stime),
+		.life_ns = now_ns() - run->start_ns,
 		.peak_bytes = usage.ru_maxrss * 1024ULL,
 	};
+	/* The kernel's peak is of the process, so from before the exec too. */
+	run->usage.peak_is_bound = run->usage.peak_bytes <=
+				   run->forked_bytes + EXEC_BYTES;
 	run->status = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :
 					    WEXITSTATUS(status);
+	if (run->terminated && !run->interrupted && WIFSIGNALED(status) &&
+	    WTERMSIG(status) == SIGTERM)
+		run->status = 0;
 	return true;
 }
 
@@ -172,19 +228,40 @@ static bool interrupt(struct run *run, const siginfo_t *info)
 	sigaction(info->si_signo, NULL, &action);
 	if (again || action.sa_handler == SIG_IGN)
 		kill(run->child, SIGTERM);
-	else if (info->si_code != SI_KERNEL) /* else the terminal told it too */
+	/* The terminal has told it of Ctrl-C, but may tell only us of a hangup. */
+	else if (info->si_code != SI_KERNEL || info->si_signo == SIGHUP)
 		kill(run->child, info->si_signo);
 	run->status = EXIT_SIGNALLED + info->si_signo;
 	return again;
 }
 
+/* Until the watched descriptor is ready, or one of @signals is pending. */
+static void await_input(struct run *run, const sigset_t *signals,
+			const struct timespec *timeout)
+{
+	struct pollfd fds[] = {
+		{ .fd = run->watched->fd, .events = run->watched->events },
+		{ .fd = signalfd(-1, signals, SFD_CLOEXEC), .events = POLLIN },
+	};
+
+	if (fds[1].fd < 0)
+		die("cannot wait for signals: %m");
+	ppoll(fds, ARRAY_SIZE(fds), timeout, NULL);
+	run->watched->revents = fds[0].revents;
+	close(fds[1].fd);
+}
+
 /* Returns true if a signal ends the run. */
 static bool await_signal(struct run *run, uint64_t ns)
 {
-	struct timespec timeout = { ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+	struct timespec timeout = timespec_of(ns);
 	sigset_t signals = awaited_signals();
 	siginfo_t info;
 
+	if (run->watched) {
+		await_input(run, &signals, &timeout);
+		timeout = timespec_of(0);
+	}
 	return sigtimedwait(&signals, &info, &timeout) > 0 &&
 	       info.si_signo != SIGCHLD && interrupt(run, &info);
 }
@@ -200,10 +277,27 @@ bool run_wait(struct run *run, uint64_t deadline)
 		if (await_signal(run, now < deadline ?
 					      MIN(deadline - now, longest) :
 					      0) ||
-		    has_ended(run))
+		    has_ended(run)) {
+			running = 0;
 			return true;
-	} while (now_ns() < deadline);
+		}
+	} while (now_ns() < deadline &&
+		 !(run->watched && run->watched->revents));
 	return false;
+}
+
+void run_terminate(struct run *run)
+{
+	run->terminated = true;
+	if (run->command)
+		kill(run->child, SIGTERM);
+}
+
+void run_finish(struct run *run)
+{
+	run->watched = NULL;
+	if (run->command)
+		run_wait(run, RUN_FOREVER);
 }
 
 int run_take_signal(void)

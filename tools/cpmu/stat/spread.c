@@ -99,7 +99,7 @@ struct report_spread samples_spread(struct samples *samples, long double middle,
 struct report_usage usage_median(const struct report_usage *first, size_t count,
 				 size_t stride)
 {
-	struct samples user = {}, system = {}, peak = {};
+	struct samples user = {}, system = {}, life = {}, peak = {};
 	struct report_usage median = {};
 
 	for (size_t i = 0; i < count; i++) {
@@ -109,17 +109,21 @@ struct report_usage usage_median(const struct report_usage *first, size_t count,
 		if (!usage->known)
 			continue;
 		median.known = true;
+		median.peak_is_bound |= usage->peak_is_bound;
 		samples_add(&user, i, usage->user_ns, false);
 		samples_add(&system, i, usage->system_ns, false);
+		samples_add(&life, i, usage->life_ns, false);
 		samples_add(&peak, i, usage->peak_bytes, false);
 	}
 	if (median.known) {
 		median.user_ns = (uint64_t)samples_median(&user);
 		median.system_ns = (uint64_t)samples_median(&system);
+		median.life_ns = (uint64_t)samples_median(&life);
 		median.peak_bytes = (uint64_t)samples_median(&peak);
 	}
 	samples_free(&user);
 	samples_free(&system);
+	samples_free(&life);
 	samples_free(&peak);
 	return median;
 }

@@ -2,6 +2,7 @@
 /* `cpmu stat`: runs, passes, intervals and repeats. */
 #include "stat.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "passes.h"
 #include "plan.h"
 #include "run.h"
+#include "window.h"
 #include "../report/phrase.h"
 #include "../util.h"
 
@@ -27,6 +29,7 @@ struct session {
 	struct passes passes; /* of this run */
 	bool progress; /* it is shown */
 	bool interrupted;
+	bool halted; /* by --pre or --post */
 	int status; /* the last that was not 0 */
 	const char *shortfall; /* the first count that --strict objects to */
 	stat_taker *take; /* if set, nothing is printed */
@@ -83,67 +86,105 @@ static void deliver(struct session *session, struct report *report)
 	free(report->metrics);
 }
 
-/* The next multiple of the interval, so that lateness does not add up. */
-static uint64_t next_deadline(const struct run *run, uint64_t interval_ns)
+/* Runs the @script of @option, if there is one. Returns whether it went well. */
+static bool run_hook(struct session *session, const char *option, char *script)
 {
-	uint64_t now = now_ns();
+	struct run run = { .command = (char *[]){ "/bin/sh", "-c", script,
+						  NULL } };
 
-	if (!interval_ns)
-		return RUN_FOREVER;
-	return now + interval_ns - (now - run->start_ns) % interval_ns;
+	if (!script)
+		return true;
+	run_prepare(&run);
+	run_start(&run);
+	run_finish(&run);
+	if (run.status && !run.interrupted) {
+		hide_progress(session);
+		complain("%s failed with status %d: %s", option, run.status,
+			 script);
+	}
+	if (run.status)
+		session->status = run.status;
+	session->halted = run.status || run.interrupted;
+	return !session->halted;
+}
+
+/* What perf's -v shows: each count before scaling, and the two times. */
+static void show_readings(const struct report *report)
+{
+	for (size_t i = 0; i < report->nr_counts; i++) {
+		const struct cpmu_value *value = &report->counts[i].value;
+		const char *scope = phrase_scope(&report->counts[i].scope);
+
+		complain("%s%s%s: %" PRIu64 " %" PRIu64 " %" PRIu64,
+			 scope ?: "", scope ? " " : "", value->name, value->raw,
+			 value->time_enabled, value->time_running);
+	}
+}
+
+static enum window_end take_report(struct session *session,
+				   struct window *window)
+{
+	const struct stat_options *options = &session->options;
+	struct report report = { .subject = options->subject };
+	enum window_end end = window_next(window, &report, &session->nr_events);
+	struct run *run = window->run;
+
+	if (end == WINDOW_TIMEOUT) {
+		run_terminate(run);
+		run_finish(run);
+	}
+	report.status = run->status;
+	if (stat_counts_command(options))
+		report.usage = run->usage;
+	report.partial = options->delay_ms || options->control;
+	session->interrupted = run->interrupted;
+	if (options->verbose)
+		show_readings(&report);
+
+	if (options->passes)
+		passes_add(&session->passes, &report, session->nr_events,
+			   run->interrupted);
+	else
+		deliver(session, &report);
+	return end;
 }
 
 static void execute(struct session *session, size_t pass)
 {
 	struct stat_options *options = &session->options;
-	const struct stat_source *source = options->source;
+	const char *events = session->plan.passes[pass].events;
 	struct run run = { .command = options->command,
 			   .before_exec = options->before_exec,
 			   .processes = &options->processes,
 			   .threads = &options->threads };
-	uint64_t last_ns;
+	struct window window;
+	enum window_end end;
 	void *state;
-	bool over;
 
+	if (!run_hook(session, "--pre", options->pre)) {
+		session->interrupted = true;
+		return;
+	}
 	if (options->repeat || options->passes)
 		input_restore(&session->input);
+	if (options->verbose)
+		complain("run %u, pass %zu: %s", session->history.runs + 1,
+			 pass + 1, events);
 	run_prepare(&run);
-	state = source->open(options, session->plan.passes[pass].events,
-			     run.child);
-	/* Only now, so that a mistyped event leaves an older report alone. */
-	if (!options->output.file && !session->take)
-		report_open(&options->output);
-	if (source->start)
-		source->start(state);
-	run_start(&run);
-
-	last_ns = run.start_ns;
+	state = options->source->open(options, events, run.child);
+	window_open(&window, options, events, state, &run);
 	do {
-		struct report report = { .subject = options->subject };
+		end = take_report(session, &window);
+	} while (end == WINDOW_INTERVAL);
+	window_close(&window);
 
-		over = run_wait(&run,
-				next_deadline(&run, options->interval_ns));
-		report.elapsed_ns = now_ns() - last_ns;
-		last_ns += report.elapsed_ns;
-		if (options->interval_ns)
-			report.time_ns = last_ns - run.start_ns;
-		if (over && source->stop)
-			source->stop(state);
-		session->nr_events = source->read(state, &report);
-		report.status = run.status;
-		report.usage = run.usage;
-		session->interrupted = run.interrupted;
-
-		if (options->passes)
-			passes_add(&session->passes, &report,
-				   session->nr_events, run.interrupted);
-		else
-			deliver(session, &report);
-	} while (!over);
-
-	source->close(state);
+	/* As in perf, the command outlives the intervals. */
+	if (end == WINDOW_LAST_INTERVAL)
+		run_finish(&run);
 	if (run.status)
 		session->status = run.status;
+	else
+		run_hook(session, "--post", options->post);
 }
 
 /* Each replaces the last, unless the command has printed a line meanwhile. */
@@ -171,7 +212,7 @@ static bool may_go_on(struct session *session)
 		session->status = status;
 		session->interrupted = true;
 	}
-	return !session->interrupted;
+	return !session->interrupted && !session->halted;
 }
 
 static void run_once(struct session *session)
@@ -188,9 +229,11 @@ static void run_once(struct session *session)
 	if (!session->options.passes)
 		return;
 
-	report = passes_report(&session->passes);
-	session->nr_events = session->plan.nr_rows;
-	deliver(session, &report);
+	if (session->passes.nr_done) {
+		report = passes_report(&session->passes);
+		session->nr_events = session->plan.nr_rows;
+		deliver(session, &report);
+	}
 	passes_free(&session->passes);
 }
 
@@ -216,6 +259,8 @@ static void repeat(struct session *session)
 		run_once(session);
 	} while (session->history.runs != session->options.runs &&
 		 may_go_on(session));
+	if (!session->history.runs)
+		return;
 
 	report = history_median(&session->history);
 	plan_derive(&session->plan, session->nr_events, &report);
@@ -233,7 +278,7 @@ static int exit_status(const struct session *session)
 	if (!session->options.strict || !session->shortfall)
 		return session->status;
 	/* JSON and CSV on standard error stay readable by programs. */
-	if (output->path || output->format == REPORT_TABLE)
+	if (output->path || output->fd || output->format == REPORT_TABLE)
 		complain("--strict: %s", session->shortfall);
 	return session->status ? session->status : EXIT_NOT_COUNTED;
 }
@@ -250,7 +295,8 @@ int stat_main(int argc, char **argv)
 	options->output.pmu = pmu_name();
 	plan_make(&session.plan, options);
 	session.progress = (options->repeat || session.plan.nr_passes > 1) &&
-			   isatty(STDERR_FILENO);
+			   !options->verbose && isatty(STDERR_FILENO);
+	report_reserve(&options->output);
 	if (options->repeat)
 		repeat(&session);
 	else

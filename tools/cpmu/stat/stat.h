@@ -5,7 +5,9 @@
 
 #include "../report/report.h"
 #include "../target.h"
+#include "places.h"
 
+struct control;
 struct stat_source;
 
 struct stat_options {
@@ -14,7 +16,12 @@ struct stat_options {
 	char *metrics; /* -M, likewise */
 	char **metrics_files;
 	size_t nr_metrics_files;
-	char *cgroups; /* -G, likewise */
+	unsigned int detail; /* how often -d was given */
+	unsigned int mode; /* CPMU_USER or CPMU_KERNEL for all events, or 0 */
+	char *cgroups; /* -G, joined by commas */
+	char **each_cgroup; /* of --for-each-cgroup; the names are interned */
+	size_t nr_each_cgroup;
+	const char *cgroup; /* the one of those that a source is to count in */
 	char **functions; /* --function, in the order given */
 	size_t nr_functions;
 	bool children;
@@ -25,6 +32,7 @@ struct stat_options {
 	struct id_list cpus; /* -C, or all for -a */
 	bool all_cpus; /* also those that come online later */
 	bool per_cpu; /* -A */
+	enum place_kind places;
 	bool per_thread;
 	bool no_inherit;
 	bool passes;
@@ -32,6 +40,12 @@ struct stat_options {
 	bool repeat;
 	unsigned int runs; /* with repeat; 0 is until interrupted */
 	uint64_t interval_ns;
+	unsigned int interval_count; /* 0 for any number */
+	uint64_t timeout_ns; /* or 0 */
+	int delay_ms; /* -1 is until told to enable */
+	struct control *control; /* or NULL */
+	char *pre, *post; /* for the shell, or NULL */
+	bool verbose;
 	struct report_output output;
 	char *subject; /* the target in words, for struct report */
 };
@@ -39,6 +53,13 @@ struct stat_options {
 /* Dies if the options are wrong or contradict each other. */
 void stat_parse_options(struct stat_options *options, int argc, char **argv);
 void stat_free_options(struct stat_options *options);
+
+/* Whether the target is the command, and not just counted while that runs. */
+static inline bool stat_counts_command(const struct stat_options *options)
+{
+	return !options->cpus.count && !options->processes.count &&
+	       !options->threads.count;
+}
 
 struct input;
 struct plan;
@@ -60,6 +81,8 @@ struct stat_source {
 	/* These two may be NULL. stop() comes before the last read(). */
 	void (*start)(void *state);
 	void (*stop)(void *state);
+	/* For -D, with which start() leaves the events disabled, and --control */
+	void (*enable)(void *state, bool on);
 	/*
 	 * Sets the counts of @report to what was gained since the last call: for
 	 * each scope in turn, one for each event, in order. They are the
