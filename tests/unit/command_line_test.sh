@@ -48,6 +48,24 @@ refuses "cannot be run again" stat --passes -p 1 true
 refuses "--passes does not go with -I" stat --passes -I 10 true
 refuses "--passes takes one cgroup" stat --passes -G a,b -e cs,cs true
 refuses "choose one of -x and --json" stat -x, --json true
+refuses "choose one of --all-user and --all-kernel" stat --all-user --all-kernel true
+refuses "choose one of -o and --log-fd" stat -o - --log-fd 1 true
+refuses "descriptor 9 is not open for writing" stat --log-fd 9 true 9</dev/null
+refuses "descriptor 9 is not open for reading" stat --control fd:9 true 9<&-
+refuses "README.md is not a FIFO" stat --control fifo:README.md true
+refuses "takes fifo:CTL[,ACK] or fd:CTL[,ACK], not 'ctl'" stat --control ctl true
+refuses "-D -1 needs --control" stat -D -1 true
+refuses "--interval-count needs -I" stat --interval-count 2 true
+refuses "--timeout does not go with -I" stat --time 100 --interval 10 true
+refuses "--per-socket need -a or -C" stat --per-core true
+refuses "do not go with -A" stat -aA --per-socket true
+refuses "does not go with -G" stat --for-each-cgroup a -G b true
+refuses "does not go with -D or --control" stat --function main -D 5 true
+refuses "perf stat has --per-die, but cpmu lacks it: there are -A" stat --per-die true
+refuses "perf stat has --td-level, but" stat --td-level=2 true
+for letter in b g n S T; do
+	refuses "perf stat has -$letter, --" stat -a$letter true
+done
 refuses "longer than 65536 bytes" stat -e "$(printf '%65537s' cs)" true
 refuses "'a\x1bb'" stat -r $'a\eb' true
 
@@ -79,7 +97,10 @@ cpmu() {
 }
 
 completes 'cpmu d' doctor
-completes 'cpmu stat --per' --per-thread
+completes 'cpmu stat --per' '--per-core --per-socket --per-thread'
+completes 'cpmu stat --control fi' fifo:
+completes 'cpmu stat --pre shellchec' shellcheck
+completes 'cpmu stat -dd -D 5 --for-each-cgroup a --post b --append shellchec' shellcheck
 completes 'cpmu stat --pas' --passes
 completes 'cpmu stat --passes --strict shellchec' shellcheck
 completes 'cpmu stat -e cycles,{ins' 'cycles,{instructions'

@@ -13,6 +13,13 @@ _cpmu_names() {
 	_cpmu_items "$("${words[0]}" list --names "$@" 2>/dev/null) $extra"
 }
 
+_cpmu_cgroups() {
+	local item=${cur##*,}
+
+	mapfile -t COMPREPLY < <(cd /sys/fs/cgroup 2>/dev/null &&
+		compgen -P "${cur%"$item"}" -d -- "$item")
+}
+
 # Prints the place of the command that "cpmu stat" is to run, if it has begun.
 _cpmu_command_offset() {
 	local help i
@@ -50,6 +57,10 @@ _cpmu() {
 	-g | --group) _cpmu_items 'process thread cgroup' ;;
 	-s | --sort) extra='pid tid name cpu ipc' _cpmu_names generic ;;
 	-o | --output | --metrics-file) _filedir ;;
+	-G | --cgroup | --for-each-cgroup) _cpmu_cgroups ;;
+	--control) _cpmu_items 'fd: fifo:' && compopt -o nospace ;;
+	--pre | --post) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
+	-D | --delay | --timeout | --interval-count | --log-fd) ;;
 	*)
 		if [[ $cur == -* ]]; then
 			_cpmu_items "$("$1" "${words[1]}" --help 2>/dev/null |

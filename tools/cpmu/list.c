@@ -98,6 +98,23 @@ static void offer(struct listing *listing, const struct cpmu_event_info *item)
 	listing->items[listing->count++] = *item;
 }
 
+/* The library does not count these. */
+static void offer_times(struct listing *listing)
+{
+	static const char *const times[][2] = {
+		{ "duration_time", "Time that elapsed, for 'cpmu stat'" },
+		{ "user_time", "CPU time in user mode, for 'cpmu stat'" },
+		{ "system_time", "CPU time in the kernel, for 'cpmu stat'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		offer(listing,
+		      &(struct cpmu_event_info){ .name = times[i][0],
+						 .kind = "software",
+						 .encoding = "",
+						 .description = times[i][1] });
+}
+
 static void join_group(struct listing *listing, struct cpmu_word name,
 		       const char *metric)
 {
@@ -293,6 +310,7 @@ int list_main(int argc, char **argv)
 	listing.patterns = argv + optind;
 	for (size_t i = 0; i < machine->nr_events; i++)
 		offer(&listing, machine->events[i]);
+	offer_times(&listing);
 	offer_vocabulary(&listing, paths, nr_paths);
 	print(&listing, machine, style);
 	if (!listing.count)

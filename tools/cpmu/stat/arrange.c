@@ -140,17 +140,20 @@ static void share_inputs(struct arrangement *all)
  * counts there. But not with @probes, whose own work there grows with a pass's
  * events. One that was asked for serves, and best a metric's input.
  */
-static size_t choose_yardstick(struct arrangement *all, bool probes)
+static size_t choose_yardstick(struct arrangement *all, bool probes,
+			       bool one_mode)
 {
 	struct cpmu_event *own = &all->events[all->nr_events];
+	bool names_no_mode = one_mode;
 
 	*own = cpmu_user_instructions(&all->set->machine);
-	for (size_t i = 0; i < all->nr_events && !probes; i++) {
-		if (cpmu_event_takes_counter(&all->events[i]) &&
-		    (all->events[i].modifiers & CPMU_MODES) != CPMU_USER) {
-			own->name = "instructions";
-			own->modifiers = 0;
-		}
+	for (size_t i = 0; i < all->nr_events && !probes; i++)
+		names_no_mode |= cpmu_event_takes_counter(&all->events[i]) &&
+				 (all->events[i].modifiers & CPMU_MODES) !=
+					 CPMU_USER;
+	if (names_no_mode) {
+		own->name = "instructions";
+		own->modifiers = 0;
 	}
 	for (size_t i = all->nr_uses; i--;) {
 		if (count_alike(own, &all->events[all->uses[i].event]))
@@ -312,7 +315,8 @@ void arrange_passes(struct plan *plan, const char *events,
 	parse_all(&all, events);
 	list_uses(&all);
 	share_inputs(&all);
-	yardstick = choose_yardstick(&all, options->nr_functions);
+	yardstick = choose_yardstick(&all, options->nr_functions,
+				     options->mode);
 	room.taken = room_taken_for_long();
 	/* On a lone counter, it would only add a pass of its own. */
 	if (room_fit("instructions:u,instructions:u", room.taken) == 2)
