@@ -142,4 +142,25 @@ test_cgroups() {
 	check_refused 'same cgroup' -e '{cycles,branches}' -G busy,idle
 }
 
+test_each_cgroup_has_its_metrics() {
+	mkdir /sys/fs/cgroup/job-a /sys/fs/cgroup/job-b
+	at_end 'rmdir /sys/fs/cgroup/job-a /sys/fs/cgroup/job-b'
+	cpmu_stat --for-each-cgroup '^job-.$,job-a' -M 'twice:u=2*instructions' sh -c \
+		"echo \$\$ >/sys/fs/cgroup/job-b/cgroup.procs; exec $WORK"
+	check_json ".metrics | map(.cgroup) == [\"job-a\", \"job-b\"] and
+		.[0].value == null and (.[1].value / 2 | $IS_WORK)"
+	check_refused 'no cgroup matches' --for-each-cgroup '^none'
+}
+
+test_cores_and_sockets_are_perfs() {
+	for place in core socket; do
+		perf_stat -a --per-$place -e cs true
+		# shellcheck disable=SC2086 # a command
+		cpmu_stat -a --per-$place -e instructions:u taskset 2 $WORK
+		check_eq "the ${place}s" "$(jq -r '.events[] | "\(.place);\(.cpus)"' json)" \
+			"$(grep ^S stat | cut -d ';' -f 1,2)"
+		check_json ".events[-1].count | $IS_WORK"
+	done
+}
+
 run_tests "$@"

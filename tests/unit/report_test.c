@@ -62,11 +62,9 @@ static const struct report hostile = { .subject = HOSTILE,
 				       .counts = &hostile_count,
 				       .nr_counts = 1 };
 
-static const char *render(const struct report *report,
-			  enum report_format format, const char *separator)
+static const char *render_as(const struct report *report,
+			     struct report_output output)
 {
-	struct report_output output = { .format = format,
-					.separator = separator };
 	const char *lasting;
 	char *text;
 	size_t size;
@@ -77,6 +75,14 @@ static const char *render(const struct report *report,
 	lasting = interned(text);
 	free(text);
 	return lasting;
+}
+
+static const char *render(const struct report *report,
+			  enum report_format format, const char *separator)
+{
+	return render_as(report,
+			 (struct report_output){ .format = format,
+						 .separator = separator });
 }
 
 static void test_table(void **state)
@@ -259,6 +265,54 @@ static void test_runs_and_passes_are_in_every_format(void **state)
 	expect_json(text, "/passes/each/2/instructions", "null");
 }
 
+static void test_table_ends_with_the_usage(void **state)
+{
+	struct report report = ordinary;
+
+	report.usage = (struct report_usage){ .known = true,
+					      .user_ns = 2000000,
+					      .system_ns = 1000000,
+					      .life_ns = 1500000,
+					      .peak_bytes = 3 << 19 };
+	expect_text(render(&report, REPORT_TABLE, NULL),
+		    "  0.001500 seconds elapsed\n"
+		    "  0.002000 seconds user\n"
+		    "  0.001000 seconds system\n"
+		    "  2.00 CPUs used\n"
+		    "  1.5 MiB peak memory\n");
+	assert_string_equal(render(&report, REPORT_JSON, NULL),
+			    render(&ordinary, REPORT_JSON, NULL));
+}
+
+static void test_numbers_without_commas(void **state)
+{
+	expect_text(render_as(&ordinary,
+			      (struct report_output){ .plain_numbers = true }),
+		    " 1234567     cycles");
+}
+
+static void test_metrics_alone_keep_errors_and_reasons(void **state)
+{
+	struct report_metric metrics[] = { rate,
+					   { .name = "gone",
+					     .unit = "",
+					     .status = CPMU_NOT_SUPPORTED,
+					     .reason = "lacking" } };
+	struct report_output output = { .metrics_only = true };
+	struct report report = ordinary;
+	const char *text;
+
+	report.metrics = metrics;
+	report.nr_metrics = ARRAY_SIZE(metrics);
+	text = render_as(&report, output);
+	expect_text(text, ":\n\n"
+			  "              rate (%)                  gone\n"
+			  "           ~1.50 +-17%         not supported\n\n");
+	expect_text(text, "Note on gone:\n    lacking\n");
+	output.format = REPORT_JSON;
+	expect_json(render_as(&report, output), "/events", "[ ]");
+}
+
 static void test_hostile_names_stay_text(void **state)
 {
 	const char *ascii = render(&hostile, REPORT_TABLE, NULL);
@@ -328,6 +382,9 @@ int main(void)
 		cmocka_unit_test(test_no_side_of_an_interval_is_understated),
 		cmocka_unit_test(test_incomplete_is_in_every_format),
 		cmocka_unit_test(test_runs_and_passes_are_in_every_format),
+		cmocka_unit_test(test_table_ends_with_the_usage),
+		cmocka_unit_test(test_numbers_without_commas),
+		cmocka_unit_test(test_metrics_alone_keep_errors_and_reasons),
 		cmocka_unit_test(test_hostile_names_stay_text),
 	};
 

@@ -432,6 +432,8 @@ bool cpmu_event_rename(struct cpmu_event *event, struct cpmu_word letters)
 
 bool cpmu_event_is_clock(const struct cpmu_event *event)
 {
+	if (event->time)
+		return true;
 	return event->type == PERF_TYPE_SOFTWARE &&
 	       (event->config == PERF_COUNT_SW_TASK_CLOCK ||
 		event->config == PERF_COUNT_SW_CPU_CLOCK);
