@@ -5,6 +5,7 @@
 
 int list_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 

@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
 	{ "list", list_main, "show this CPU's events and metrics" },
 	{ "stat", stat_main, "count events in a command, process or system" },
+	{ "compare", compare_main, "tell whether one command beats another" },
 	{ "top", top_main, "show which processes cause the events, live" },
 	{ "doctor", doctor_main,
 	  "find out whether counting works here, and why not" },

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* `cpmu compare`: did it get faster? */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../commands.h"
+#include "../report/phrase.h"
+#include "../stat/run.h"
+#include "rounds.h"
+
+#define DEFAULT_EVENTS "instructions,cycles,task-clock"
+
+/* Under --fail-above */
+#define EXIT_WORSE 1
+
+static bool lists(const char *events, const char *name)
+{
+	char *copy = formatted("%s", events ?: ""), *rest = copy;
+	bool found = false;
+
+	while (rest && !found)
+		found = !strcasecmp(strsep(&rest, ",{}: \t\r\n"), name);
+	free(copy);
+	return found;
+}
+
+static void choose_events(struct comparison *comparison)
+{
+	const struct setting *then = &comparison->baseline.setting;
+	struct compare_options *options = &comparison->options;
+	struct stat_options *stat = &options->stat;
+
+	if (!stat->events && !stat->metrics) {
+		if (then->events || !then->metrics)
+			append_item(&stat->events,
+				    then->events ?: DEFAULT_EVENTS);
+		if (then->metrics)
+			append_item(&stat->metrics, then->metrics);
+	}
+	for (size_t i = 0; i < options->nr_limits; i++) {
+		if (!strcasecmp(options->limits[i].name,
+				COMPARE_DEFAULT_GATE) &&
+		    !lists(stat->events, COMPARE_DEFAULT_GATE))
+			append_item(&stat->events, COMPARE_DEFAULT_GATE);
+	}
+}
+
+static const char *cpu_model(void)
+{
+	if (*cpu_info("CPU implementer"))
+		return phrase("Arm implementer %s, part %s",
+			      cpu_info("CPU implementer"),
+			      cpu_info("CPU part"));
+	return phrase("%s, family %s, model %s", cpu_info("model name"),
+		      cpu_info("cpu family"), cpu_info("model"));
+}
+
+static void begin_study(struct comparison *comparison)
+{
+	const struct compare_options *options = &comparison->options;
+	struct study *study = &comparison->study;
+	uint64_t seed = now_ns();
+
+	memcpy(study->random, &seed, sizeof(study->random));
+	study->paired = !options->baseline;
+	study->nr_subjects = options->nr_commands;
+	study->subjects = zeroed(study->nr_subjects, sizeof(*study->subjects));
+	for (size_t i = 0; i < study->nr_subjects; i++) {
+		struct subject *subject = &study->subjects[i];
+
+		subject->command = options->commands[i].text;
+		if (options->baseline)
+			subject->reference =
+				baseline_find(&comparison->baseline,
+					      subject->command);
+		else if (i)
+			subject->reference = study->subjects;
+	}
+}
+
+static void write_report(const struct comparison *comparison, const char *path,
+			 bool as_json)
+{
+	struct report_output output = { .path = path, .file = stdout };
+	bool to_file = path && strcmp(path, "-") != 0;
+
+	if (to_file)
+		report_open(&output);
+	if (as_json)
+		comparison_json(output.file, comparison);
+	else
+		comparison_print(output.file, comparison);
+	if (to_file)
+		report_close(&output);
+	else
+		fflush(stdout);
+}
+
+static void report(const struct comparison *comparison)
+{
+	const struct compare_options *options = &comparison->options;
+
+	write_report(comparison, options->output,
+		     options->format == COMPARE_JSON);
+	if (options->save && comparison->ending == ENDED_BY_SIGNAL)
+		complain("interrupted, so %s is not written", options->save);
+	else if (options->save)
+		write_report(comparison, options->save, true);
+
+	/* The log of a job says why it failed, wherever the report went. */
+	if (options->output || options->format != COMPARE_TABLE) {
+		for (size_t i = 0; i < comparison->nr_warnings; i++)
+			complain("warning: %s", comparison->warnings[i]);
+		for (size_t i = 0; i < comparison->nr_failures; i++)
+			complain("%s", comparison->failures[i]);
+	}
+}
+
+int compare_main(int argc, char **argv)
+{
+	struct comparison comparison = {};
+	struct compare_options *options = &comparison.options;
+	struct input input;
+	struct plan plan;
+	int status;
+
+	input_init(&input, STDIN_FILENO);
+	compare_parse_options(options, argc, argv);
+	if (options->baseline)
+		baseline_load(&comparison.baseline, options->baseline);
+	begin_study(&comparison);
+	choose_events(&comparison);
+	run_init();
+	plan_make(&plan, &options->stat);
+	comparison.nr_passes = plan.nr_passes;
+	comparison.setting = (struct setting){
+		.cpu = cpu_model(),
+		.pmu = "custom_pmu",
+		.events = options->stat.events,
+		.metrics = options->stat.metrics,
+		.no_aslr = options->no_aslr,
+	};
+
+	status = rounds_run(&comparison, &plan, &input);
+	if (comparison.study.rounds) {
+		comparison_review(&comparison, input.exhausted);
+		report(&comparison);
+	}
+	if (!status && comparison.nr_failures)
+		status = EXIT_WORSE;
+
+	free(comparison.warnings);
+	free(comparison.failures);
+	subjects_free(comparison.study.subjects, comparison.study.nr_subjects);
+	subjects_free(comparison.baseline.subjects,
+		      comparison.baseline.nr_subjects);
+	plan_free(&plan);
+	compare_free_options(options);
+	return status;
+}
