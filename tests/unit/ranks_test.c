@@ -39,9 +39,9 @@ static void check(struct shift shift, double *pairs, size_t count,
 		return;
 	assert_true(shift.low <= pairs[depth - 1]);
 	assert_true(shift.high >= pairs[count - depth]);
-	/* The normal curve may cost a fifth more, but only on the safe side. */
+	/* The normal curve may take in 5% more of the pairs at each end. */
 	if (!exact)
-		depth -= depth / 5 + 10;
+		depth -= count / 20;
 	assert_true(shift.low >= pairs[depth - 1]);
 	assert_true(shift.high <= pairs[count - depth]);
 }

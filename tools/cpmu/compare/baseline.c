@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "baseline.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,6 +164,7 @@ static void read_saved_row(struct subject *subject, const struct place *row)
 		series->reason = excuse(row);
 		return;
 	}
+	series->at_most = flag(row, "at_most");
 	values = member(row, "values", json_type_array);
 	if (json_object_array_length(values) != subject->runs)
 		die_of_damage(row, "values", "is not one for each run");
@@ -234,8 +236,8 @@ static const char *read_stat_rows(struct subject *subject,
 				  const struct place *root,
 				  enum series_kind kind)
 {
-	static const char *const scopes[] = { "cpu", "thread", "cgroup",
-					      "function" };
+	static const char *const scopes[] = { "cpu", "thread", "place",
+					      "cgroup", "function" };
 	const char *key = kind == SERIES_EVENT ? "events" : "metrics";
 	const char *median = kind == SERIES_EVENT ? "count" : "value";
 	const char *list;
@@ -275,6 +277,9 @@ static void read_stat(struct baseline *baseline, const struct place *root)
 	if (!has(root, "runs"))
 		die("%s is of a single run, which does not show how runs vary: make it with 'cpmu stat --json -r 10', or with --save",
 		    root->path);
+	if (has(root, "mode"))
+		die("%s was made with --all-user or --all-kernel, which compare lacks: make it with :u or :k",
+		    root->path);
 	subject->runs = count(root, "runs", MAX_SUMMARISED_RUNS);
 	baseline->had_failures = has(root, "failed_runs") &&
 				 number(root, "failed_runs", SERIES_EVENT) > 0;
@@ -313,6 +318,8 @@ void baseline_load(struct baseline *baseline, const char *path)
 	else
 		read_stat(baseline, &root);
 	json_object_put(root.object);
+	/* A command's peak memory begins as our own. */
+	malloc_trim(0);
 }
 
 const struct subject *baseline_find(const struct baseline *baseline,

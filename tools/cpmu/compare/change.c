@@ -89,6 +89,11 @@ static void measure(struct change *change, const struct series *after,
 					      shift.estimate;
 	change->low = change->relative ? expm1(shift.low) : shift.low;
 	change->high = change->relative ? expm1(shift.high) : shift.high;
+	/* What is only bounded from above may be nothing. */
+	if (after->at_most)
+		change->low = -1;
+	if (change->before->at_most)
+		change->high = INFINITY;
 }
 
 static void decide(struct change *change)
@@ -125,10 +130,15 @@ static void decide(struct change *change)
 const char *change_obstacle(const struct change *change,
 			    const struct series *after)
 {
+	const struct series *before = change->before;
+
 	if (after->reason)
 		return after->reason;
-	return change->before ? change->before->reason :
-				"it is not in the baseline";
+	if (!before)
+		return "it is not in the baseline";
+	if (before->at_most && after->at_most)
+		return "both are too small to measure";
+	return before->reason;
 }
 
 void change_judge(struct change *change, const struct series *after,
@@ -145,10 +155,12 @@ void change_judge(struct change *change, const struct series *after,
 	};
 	if (!obstacle || (!after->reason && before && before->summarised))
 		measure(change, after, paired, risk);
-	if (change->has_interval)
-		decide(change);
-	else
+	if (!change->has_interval) {
 		change->reason = obstacle ?: "too few runs";
+		return;
+	}
+	decide(change);
+	change->settled |= before->at_most || after->at_most;
 }
 
 const char *change_verdict_name(enum change_verdict verdict)

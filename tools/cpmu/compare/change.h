@@ -34,7 +34,7 @@ struct change {
 	bool has_estimate, has_interval;
 	/* The numbers are shares. If a run gave 0 or less, they are differences. */
 	bool relative;
-	double estimate, low, high;
+	double estimate, low, high; /* the last may be infinite */
 	const char *reason; /* why there is no interval */
 	enum change_verdict verdict;
 	enum change_gate gate;

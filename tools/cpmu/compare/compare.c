@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "../commands.h"
+#include "../pmu.h"
 #include "../report/phrase.h"
 #include "../stat/run.h"
 #include "rounds.h"
@@ -123,6 +124,7 @@ int compare_main(int argc, char **argv)
 	struct compare_options *options = &comparison.options;
 	struct input input;
 	struct plan plan;
+	const char *pmu;
 	int status;
 
 	input_init(&input, STDIN_FILENO);
@@ -132,11 +134,12 @@ int compare_main(int argc, char **argv)
 	begin_study(&comparison);
 	choose_events(&comparison);
 	run_init();
+	pmu = pmu_name();
 	plan_make(&plan, &options->stat);
 	comparison.nr_passes = plan.nr_passes;
 	comparison.setting = (struct setting){
 		.cpu = cpu_model(),
-		.pmu = "custom_pmu",
+		.pmu = pmu,
 		.events = options->stat.events,
 		.metrics = options->stat.metrics,
 		.no_aslr = options->no_aslr,

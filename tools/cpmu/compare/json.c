@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
 #include "../report/json.h"
 #include "comparison.h"
 
@@ -45,7 +47,9 @@ static json_object *change_of(const struct change *change)
 		      change->has_estimate ? real(change->estimate) : NULL);
 	text_json_set(object, "ci95",
 		      change->has_interval ?
-			      pair(real(change->low), real(change->high)) :
+			      pair(real(change->low),
+				   isinf(change->high) ? NULL :
+							 real(change->high)) :
 			      NULL);
 	text_json_set(object, "reason", text_json(change->reason));
 	text_json_set(object, "more_is_better",
@@ -74,6 +78,7 @@ static void set_row(json_object *row, const struct series *series,
 							 CPMU_NOT_COUNTED :
 							 status)));
 	text_json_set(row, "median", median_of(series));
+	text_json_set(row, "at_most", truth(series->at_most));
 	text_json_set(row, "change", change ? change_of(change) : NULL);
 	text_json_set(row, "outliers", whole(spread.outliers));
 	text_json_set(row, "farthest_outlier",

@@ -11,6 +11,7 @@
 #include <wordexp.h>
 
 #include "../../lib/word.h"
+#include "../pmu.h"
 #include "study.h"
 
 #define DEFAULT_RUNS 1000
@@ -29,6 +30,7 @@ static const char usage[] =
 	"  -e, --event LIST           by default instructions,cycles,task-clock\n"
 	"  -M, --metrics LIST         metrics, groups, 'all' or NAME=EXPRESSION\n"
 	"      --metrics-file FILE    more events and metrics, in perf's JSON; repeatable\n"
+	"      --pmu NAME             insist on 'custom_pmu', or on 'kernel' for its own\n"
 	"The runs:\n"
 	"      --shell                give the commands to /bin/sh\n"
 	"      --no-aslr              turn address randomisation off\n"
@@ -59,6 +61,7 @@ enum {
 	OPTION_METRICS_FILE,
 	OPTION_MORE_IS_BETTER,
 	OPTION_NO_ASLR,
+	OPTION_PMU,
 	OPTION_SAVE,
 	OPTION_SHELL,
 	OPTION_SHOW_OUTPUT,
@@ -80,6 +83,7 @@ static const struct option long_options[] = {
 	{ "more-is-better", required_argument, NULL, OPTION_MORE_IS_BETTER },
 	{ "no-aslr", no_argument, NULL, OPTION_NO_ASLR },
 	{ "output", required_argument, NULL, 'o' },
+	{ "pmu", required_argument, NULL, OPTION_PMU },
 	{ "save", required_argument, NULL, OPTION_SAVE },
 	{ "shell", no_argument, NULL, OPTION_SHELL },
 	{ "show-output", no_argument, NULL, OPTION_SHOW_OUTPUT },
@@ -179,6 +183,9 @@ static void take_option(struct compare_options *options, int option)
 		break;
 	case OPTION_NO_ASLR:
 		options->no_aslr = true;
+		break;
+	case OPTION_PMU:
+		pmu_insist(optarg);
 		break;
 	case OPTION_SAVE:
 		options->save = optarg;

@@ -46,7 +46,10 @@ static const char *median_of(const struct series *series)
 
 	if (!series || !series_median(series, &median))
 		return NULL;
-	return phrase("%s%s", series->estimated ? "~" : "",
+	return phrase("%s%s",
+		      series->at_most	? "<= " :
+		      series->estimated ? "~" :
+					  "",
 		      amount(series, median));
 }
 
@@ -86,7 +89,11 @@ static void put_change(struct page *page, const struct series *series,
 	if (change->has_estimate)
 		cells[COLUMN_CHANGE] = difference(series, change,
 						  change->estimate, round);
-	if (change->has_interval)
+	if (change->has_interval && isinf(change->high))
+		cells[COLUMN_INTERVAL] =
+			phrase("%s or more",
+			       difference(series, change, change->low, floor));
+	else if (change->has_interval)
 		cells[COLUMN_INTERVAL] =
 			phrase("%s to %s",
 			       difference(series, change, change->low, floor),

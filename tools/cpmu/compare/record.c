@@ -30,6 +30,7 @@ static void take(struct series *series, struct series run, double value)
 	}
 	series->note = series->note ?: interned(run.note);
 	series->estimated |= run.estimated;
+	series->at_most |= run.at_most;
 	series_add(series, value);
 }
 
@@ -62,13 +63,19 @@ static void take_metric(struct series *series,
 	     metric->value);
 }
 
-static void take_resource(struct series *series, const char *name,
-			  const char *unit, uint64_t amount)
+static void take_resources(struct series series[2], const struct report *report)
 {
-	take(series,
-	     (struct series){
-		     .name = name, .unit = unit, .kind = SERIES_RESOURCE },
-	     (double)amount);
+	take(&series[0],
+	     (struct series){ .name = SERIES_ELAPSED,
+			      .unit = "ns",
+			      .kind = SERIES_RESOURCE },
+	     (double)report->elapsed_ns);
+	take(&series[1],
+	     (struct series){ .name = SERIES_MEMORY,
+			      .unit = "bytes",
+			      .kind = SERIES_RESOURCE,
+			      .at_most = report->usage.peak_is_bound },
+	     (double)report->usage.peak_bytes);
 }
 
 void record_run(struct subject *subject, const struct plan *plan,
@@ -87,8 +94,7 @@ void record_run(struct subject *subject, const struct plan *plan,
 		take_count(series++, &report->counts[i].value);
 	for (size_t i = 0; i < report->nr_metrics; i++)
 		take_metric(series++, &report->metrics[i]);
-	take_resource(series++, SERIES_ELAPSED, "ns", report->elapsed_ns);
-	take_resource(series, SERIES_MEMORY, "bytes", report->usage.peak_bytes);
+	take_resources(series, report);
 }
 
 void record_keep(struct subject *subject, size_t runs)
@@ -100,7 +106,7 @@ void record_keep(struct subject *subject, size_t runs)
 		if (series->failed_run >= runs)
 			series->reason = NULL;
 		if (!runs)
-			series->estimated = false;
+			series->estimated = series->at_most = false;
 	}
 }
 

@@ -25,6 +25,7 @@ struct series {
 	const char *name, *unit, *note;
 	enum series_kind kind;
 	bool estimated; /* in some run */
+	bool at_most; /* some run's value only bounds the truth from above */
 	const char *reason; /* why it cannot be compared, or NULL */
 	size_t failed_run; /* which gave that reason, counted from 0 */
 	double *values; /* one for each run, unless there is a reason */

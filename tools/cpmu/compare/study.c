@@ -4,7 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define RISK 0.05
+/*
+ * A point of the 5% is kept back for what ranks cannot know: a run may affect the
+ * next, and a limit of time depends on the results.
+ */
+#define RISK 0.04
+#define RISK_OF_LOOKS 0.025
 
 void study_shuffle(struct study *study, size_t *order)
 {
@@ -53,10 +58,10 @@ static bool judge(struct study *study, double risk)
 	return settled;
 }
 
-/* 1/4, 1/12, 1/24 and so on, which leaves over half for the conclusion */
+/* 1/2, 1/6, 1/12 and so on, which add up to 1 */
 static double risk_of_look(unsigned int number)
 {
-	return RISK / (2.0 * number * (number + 1));
+	return RISK_OF_LOOKS / (number * (number + 1));
 }
 
 /* That n rounds all come out the same way by chance has a risk of 2 / 2^n. */

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: tools/cpmu/compare/study.c tools/cpmu/compare/change.c
-// with: tools/cpmu/compare/series.c tools/cpmu/compare/ranks.c
-// with: tools/cpmu/util.c tools/cpmu/text.c -ljson-c
 /* The verdicts of `cpmu compare`, on simulated machines. */
 #include <math.h>
 #include <setjmp.h>
@@ -13,7 +10,7 @@
 
 #include <cmocka.h>
 
-#define TRIALS 1000
+#define TRIALS 2000
 
 enum noise {
 	QUIET, /* as exact counts are */
