@@ -26,7 +26,7 @@
 #define GRACE_NS (2 * NS_PER_SECOND)
 
 /* What the child may add to its memory on the way to its exec */
-#define EXEC_BYTES (512 << 10)
+#define EXEC_BYTES (1 << 20)
 
 /* The default of fs.nr_open */
 #define MANY_FILES (1024 * 1024)
