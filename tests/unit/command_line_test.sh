@@ -66,6 +66,15 @@ refuses "perf stat has --td-level, but" stat --td-level=2 true
 for letter in b g n S T; do
 	refuses "perf stat has -$letter, --" stat -a$letter true
 done
+refuses "compare needs two commands" compare true
+refuses "'-k' is no command" compare -- gzip -k file
+refuses "is a quote left open" compare true "echo 'a"
+refuses "a variable that is not set" compare true "echo \$CPMU_UNSET"
+refuses "such as 2 or 0.5%, not '0,5'" compare --fail-above 0,5 true true
+refuses "not 'nan'" compare --tolerance nan true true
+refuses "--fail-above needs a second command" compare --fail-above 1 --save - true
+refuses "choose one of --json and --markdown" compare --json --markdown true true
+refuses "cannot write none/file" compare --save none/file true
 refuses "longer than 65536 bytes" stat -e "$(printf '%65537s' cs)" true
 refuses "'a\x1bb'" stat -r $'a\eb' true
 
@@ -105,6 +114,9 @@ completes 'cpmu stat --pas' --passes
 completes 'cpmu stat --passes --strict shellchec' shellcheck
 completes 'cpmu stat -e cycles,{ins' 'cycles,{instructions'
 completes 'cpmu stat -a -M ' 'all ipc topdown'
+completes 'cpmu compare --ma' '--markdown --max-runs --max-time'
+completes 'cpmu compare --baseline dkms.c' dkms.conf
+completes 'cpmu compare --shell true shellchec' shellcheck
 completes 'cpmu list cy' cycles
 completes 'cpmu stat -e cycles -a shellchec' shellcheck
 completes 'cpmu stat -r 3 -- shellchec' shellcheck

@@ -56,7 +56,9 @@ _cpmu() {
 	-p | --pid | -t | --tid) _pids ;;
 	-g | --group) _cpmu_items 'process thread cgroup' ;;
 	-s | --sort) extra='pid tid name cpu ipc' _cpmu_names generic ;;
-	-o | --output | --metrics-file) _filedir ;;
+	--more-is-better) _cpmu_names generic software metric ;;
+	--fail-above | --max-runs | --max-time | --tolerance | --warmup) ;;
+	-o | --output | --metrics-file | --save | --baseline) _filedir ;;
 	-G | --cgroup | --for-each-cgroup) _cpmu_cgroups ;;
 	--control) _cpmu_items 'fd: fifo:' && compopt -o nospace ;;
 	--pre | --post) mapfile -t COMPREPLY < <(compgen -c -- "$cur") ;;
@@ -65,6 +67,8 @@ _cpmu() {
 		if [[ $cur == -* ]]; then
 			_cpmu_items "$("$1" "${words[1]}" --help 2>/dev/null |
 				grep -o -- '--[a-z][a-z-]*') --help"
+		elif [[ ${words[1]} == compare ]]; then
+			mapfile -t COMPREPLY < <(compgen -c -- "$cur")
 		elif [[ ${words[1]} == list ]]; then
 			_cpmu_names
 		fi

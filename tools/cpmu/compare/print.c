@@ -166,9 +166,9 @@ static void put_medians(struct page *page, const struct subject *subject)
 static void put_summary(struct page *page, const struct comparison *comparison)
 {
 	static const char *const endings[] = {
-		[ENDED_SETTLED] = "the changes were known well enough",
-		[ENDED_BY_RUNS] = "--max-runs",
-		[ENDED_BY_TIME] = "--max-time",
+		[ENDED_SETTLED] = "more would have added little",
+		[ENDED_BY_RUNS] = "the limit (--max-runs)",
+		[ENDED_BY_TIME] = "time was up (--max-time)",
 		[ENDED_BY_SIGNAL] = "a signal came",
 	};
 	const struct study *study = &comparison->study;
