@@ -236,6 +236,8 @@ static const char *long_note(const struct report_metric *metric,
 						   metric->value, runs) :
 				     NULL;
 
+	if (spread && phrase_scope(&metric->scope))
+		spread = phrase("%s: %s", phrase_scope(&metric->scope), spread);
 	return phrase_join(phrase_join(reason, spread), metric->note);
 }
 
