@@ -9,31 +9,31 @@
 # shellcheck source=tests/guest/lib/cpmu.sh
 . cpmu.sh
 
-# With about 0.2 million instructions of start-up, these are 0.5% apart.
+# With about 0.6 million instructions of start-up, these are 0.5% apart.
 OLD='loop straight 300000'
-NEW='loop straight 301530'
+NEW='loop straight 301596'
 
 test_half_a_percent_is_found_within_ten_runs() {
 	check_status 1 cpmu compare --max-runs 10 --fail-above 0.1 --json -o json "$OLD" "$NEW"
 	note "$(jq -c '.runs, .commands[1].rows[0].change' json)"
 	check_json '.pmu == "custom_pmu" and (.commands[1].rows[0] | .name == "instructions" and
-		.status == "exact" and (.change | .verdict == "worse" and .estimate < 0.0051))'
+		.status == "exact" and (.change | .verdict == "worse" and (.estimate | near(0.005; 0.2))))'
 }
 
 test_passes_and_metrics() {
 	set_parameter max_counters 2
-	cpmu compare --max-runs 9 --no-aslr --json -e branches:u,instructions:u -M ipc:u \
-		'loop spin 20000' 'loop branchy 10000' >json
+	cpmu compare --max-runs 9 --no-aslr --json -e branches:u,branches:u -M ipc:u \
+		'loop spin 20000' 'loop spin 10000' >json
 	check_json '.passes == 2 and (.commands[1].rows[:3] | all(.status == "exact") and
 		map(.change | .verdict, .more_is_better) ==
-		["worse", false, "the same", false, "the same", true])'
+		["better", false, "better", false, "the same", true])'
 }
 
 test_a_report_of_stat_is_a_baseline() {
 	cpmu stat --json -o old -r 5 -e instructions:u -- sh -c "exec $OLD"
 	check_status 1 cpmu compare --baseline old --max-runs 6 --fail-above 0.4 --json -o json \
 		"sh -c 'exec $NEW'"
-	check_json '.commands[0].rows[0].change.ci95[1] < 0.0051'
+	check_json '.commands[0].rows[0].change | .before > 9600000 and all(.ci95[]; near(0.0052; 0.05))'
 }
 
 run_tests "$@"

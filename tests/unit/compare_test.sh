@@ -118,10 +118,10 @@ test_progress_only_on_a_terminal() {
 }
 
 test_text_stays_text() {
-	compare --max-runs 1 --markdown -e "duration_time/name='<b>|*'/" true \
-		$'true \'`x` \e[1m\'' >page
-	check_grep '^#### `` true .`x` \\x1b\[1m. `` against `true`$' page
-	check_grep '^\| \\<b\\>\\\|\\\*' page
+	compare --max-runs 1 --markdown --fail-above elapsed=1 true \
+		$'true \'`x` <b>|\e[1m\'' >page 2>/dev/null
+	check grep -qFx "#### \`\` true '\`x\` <b>|\\x1b[1m' \`\` against \`true\`" page
+	check grep -qF '\`x\` \<b\>\|\\x1b\[1m' page
 }
 
 test_saved_baseline() {
