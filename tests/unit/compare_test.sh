@@ -153,6 +153,9 @@ test_released_baseline() {
 		.commands[0].rows[0].change.verdict == "worse" and
 		(.commands[0].rows[1].change | .before == 35627856 and .ci95 == null and
 			.reason == "the baseline does not say how it varied")'
+	released | sed s/duration_time/unheard/ >old
+	check_status 125 cpmu compare --baseline old true
+	check_grep 'are those of old: choose others with -e' output
 }
 
 # check_damaged FILE FILTER MESSAGE

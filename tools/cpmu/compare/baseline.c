@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../lib/topdown.h"
 #include "../json_file.h"
 #include "../report/phrase.h"
 
@@ -40,7 +41,7 @@ static json_object *member(const struct place *place, const char *key,
 
 	if (!json_object_is_type(value, type))
 		die_of_damage(place, key,
-			      value ? phrase("is not a JSON %s",
+			      value ? phrase("is not of the type %s",
 					     json_type_to_name(type)) :
 				      "is missing");
 	return value;
@@ -240,6 +241,7 @@ static const char *read_stat_rows(struct subject *subject,
 					      "cgroup", "function" };
 	const char *key = kind == SERIES_EVENT ? "events" : "metrics";
 	const char *median = kind == SERIES_EVENT ? "count" : "value";
+	bool has_tree = false;
 	const char *list;
 	char *names = NULL;
 
@@ -257,11 +259,13 @@ static const char *read_stat_rows(struct subject *subject,
 			series->reason = excuse(&row);
 		else
 			read_summary(series, &row, median, "spread");
-		/* The tree comes whole, by one name. */
-		if (!is_repeated(subject, series->name) &&
-		    !has(&row, "topdown"))
+		if (has(&row, "topdown"))
+			has_tree = true;
+		else if (!is_repeated(subject, series->name))
 			append_item(&names, series->name);
 	}
+	if (has_tree)
+		append_item(&names, CPMU_TOPDOWN);
 	list = interned(names);
 	free(names);
 	return list;

@@ -15,6 +15,17 @@
 /* Under --fail-above */
 #define EXIT_WORSE 1
 
+/* The baseline whose names are being looked up */
+static const char *names_from;
+
+/* An unknown name is fatal, and the user has typed none. */
+static void explain_names(void)
+{
+	if (names_from)
+		complain("the events and metrics are those of %s: choose others with -e or -M",
+			 names_from);
+}
+
 static bool lists(const char *events, const char *name)
 {
 	char *copy = formatted("%s", events ?: ""), *rest = copy;
@@ -33,6 +44,8 @@ static void choose_events(struct comparison *comparison)
 	struct stat_options *stat = &options->stat;
 
 	if (!stat->events && !stat->metrics) {
+		names_from = options->baseline;
+		atexit(explain_names);
 		if (then->events || !then->metrics)
 			append_item(&stat->events,
 				    then->events ?: DEFAULT_EVENTS);
@@ -132,10 +145,11 @@ int compare_main(int argc, char **argv)
 	if (options->baseline)
 		baseline_load(&comparison.baseline, options->baseline);
 	begin_study(&comparison);
-	choose_events(&comparison);
 	run_init();
 	pmu = pmu_name();
+	choose_events(&comparison);
 	plan_make(&plan, &options->stat);
+	names_from = NULL;
 	comparison.nr_passes = plan.nr_passes;
 	comparison.setting = (struct setting){
 		.cpu = cpu_model(),
