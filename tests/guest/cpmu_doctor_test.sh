@@ -101,9 +101,10 @@ test_forbidden_to_the_user() {
 
 test_module_is_not_loaded() {
 	unload
-	check_refused 'not loaded: run .sudo modprobe custom_pmu' -e cycles
-	check_status 1 cpmu doctor
-	check_grep '^  problem +module +not loaded' output
+	check_refused 'not loaded: run .sudo modprobe custom_pmu' -e custom_pmu/cycles/
+	check_status 0 cpmu doctor
+	check_grep '^  advice +module +not loaded.*it would add a 95% interval' output
+	check_grep '^  ok +instructions +counted 1000000 in a loop of 1000000' output
 	check_grep '^ +fix: .*sudo modprobe custom_pmu$' output
 }
 
@@ -111,9 +112,9 @@ test_no_pmu_at_all() {
 	unload
 	mount -t tmpfs none /sys/bus/event_source/devices
 	at_end 'umount /sys/bus/event_source/devices'
-	check_refused 'no hardware counters' -e cycles
+	check_refused 'no hardware counters' --pmu kernel -e cycles
 	diagnose 1
-	check_json '.["kernel-pmu"].status == "problem"'
+	check_json '.["kernel-pmu"].status == "problem" and .software.status == "ok"'
 }
 
 # The guests have no UEFI, so the firmware's variable is a plain file.
@@ -125,7 +126,7 @@ test_secure_boot() {
 	at_end 'umount /sys/firmware'
 	mkdir -p $variables
 	printf '\6\0\0\0\1' >$variables/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c
-	diagnose 1
+	diagnose 0
 	check_json '.["secure-boot"].fix | test("mokutil --import")'
 }
 

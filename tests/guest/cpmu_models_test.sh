@@ -3,6 +3,8 @@
 # guest: amd64 icount
 # guest: arm64 cpu=cortex-a53|cortex-a72 icount
 # guest-all: amd64 cpu=EPYC-Rome|EPYC-Genoa icount
+# guest-all: amd64 icount no-module
+# guest-all: arm64 6.12 cpu=cortex-a53|cortex-a72 icount no-module
 # What cpmu makes of each CPU's own events.
 # shellcheck disable=SC2016 # jq expands its own
 

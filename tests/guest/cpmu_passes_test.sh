@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 # cpmu stat --passes. Two counters hold the instructions and one other event.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq and inner shells expand their own
@@ -15,7 +16,7 @@ THREE_PASSES=branches:u,branches:u,branches:u
 test_every_count_is_exact() {
 	cpmu_stat -e branches:u,instructions:u loop branchy 10000
 	mv json single
-	set_parameter max_counters 2
+	leave_counters 2
 	cpmu_stat --passes -r 2 -e "cs,{branches,branches/name=b/}:u" -M ipc:u \
 		loop branchy 10000
 	cat single >>json
@@ -30,14 +31,14 @@ test_every_count_is_exact() {
 }
 
 test_groups_stay_together_where_they_fit() {
-	set_parameter max_counters 3
+	leave_counters 3
 	cpmu_stat --passes -e 'branches:u,{branches:k,branches},branches:u' true
 	check_json '[.events[].pass] == [2, 1, 1, 2] and all(.events[]; .note == null) and
 		.passes.compared_by == "instructions"'
 }
 
 test_unlike_and_failing_passes() {
-	set_parameter max_counters 2
+	leave_counters 2
 	check_status 3 cpmu stat --passes -e $THREE_PASSES sh -c \
 		'[ ! -e done ] || exit 3; : >done; loop straight 10000'
 	check_grep '^ +[0-9,]+ +branches:u +exact; pass 3$' output
@@ -47,7 +48,7 @@ test_unlike_and_failing_passes() {
 }
 
 test_each_pass_reads_the_same_file() {
-	set_parameter max_counters 2
+	leave_counters 2
 	seq 2 >lines
 	{ read -r _ && cpmu_stat --passes -e $THREE_PASSES cat; } <lines >copies
 	check_eq 'what they read' "$(xargs <copies)" '2 2 2'
@@ -55,7 +56,7 @@ test_each_pass_reads_the_same_file() {
 }
 
 test_a_signal_ends_the_passes() {
-	set_parameter max_counters 2
+	leave_counters 2
 	check_status 143 cpmu stat --json -o json --passes -e $THREE_PASSES sh -c \
 		'[ ! -e done ] || { kill $PPID; exec sleep 1000; }; : >done'
 	check_json '[.events[] | .status, .incomplete, .reason] == ["exact", false, null,
@@ -64,7 +65,7 @@ test_a_signal_ends_the_passes() {
 }
 
 test_one_counter_leaves_no_comparison() {
-	set_parameter max_counters 1
+	leave_counters 1
 	cpmu_stat --passes -e cs,branches:u -M ipc:u true
 	on_arm || check_json '.metrics[0].note | test("different passes")'
 	check_json 'all(.events[]; .status == "exact") and
@@ -73,7 +74,7 @@ test_one_counter_leaves_no_comparison() {
 }
 
 test_ordinary_user() {
-	set_parameter max_counters 2
+	leave_counters 2
 	tweak "$SYSCTL/perf_event_paranoid" 2
 	as-user cpmu stat --json --passes -e branches,cs,branches,branches true 2>json
 	check_json '.passes.compared_by == "instructions:u" and (.events[:3] | map([.name, .status]) ==

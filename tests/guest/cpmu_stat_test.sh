@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 # cpmu stat on a command: counts, estimates, metrics, formats and refusals.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq and inner shells expand their own
@@ -23,7 +24,7 @@ test_count_is_the_kernels() {
 test_default_report() {
 	cpmu stat -- echo hello >out 2>table
 	check_eq "the command's output" "$(cat out)" hello
-	check_grep "^Counts for 'echo hello':" table
+	check_grep "^Counts for 'echo hello' .PMU: $(pmu_in_use).:" table
 	check_grep '^ +[0-9,]{5,} +instructions +exact$' table
 	check_grep '^ +[0-9.]+ +ms +task-clock +exact$' table
 	check_grep '^ +[0-9.]+ +ipc +exact$' table

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 cpus=2
 # guest-all: amd64 cpus=2
+# guest-all: cpus=2 no-module
 # cpmu stat on processes, threads, CPUs and cgroups.
 # shellcheck disable=SC2016 # jq and inner shells expand their own
 

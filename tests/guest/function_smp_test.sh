@@ -3,6 +3,7 @@
 # shellcheck shell=dash
 # cpmu stat --function, with threads that run at once and move between CPUs.
 # guest: cpus=2
+# guest-all: cpus=2 no-module
 . guest.sh
 . function.sh
 

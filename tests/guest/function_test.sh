@@ -3,6 +3,7 @@
 # shellcheck shell=dash
 # cpmu stat --function, on one CPU. programs/calls.c has the functions.
 # guest: icount
+# guest-all: icount no-module
 . guest.sh
 . function.sh
 
@@ -98,7 +99,7 @@ test_table_and_csv() {
 }
 
 test_passes() {
-	set_parameter max_counters 2
+	leave_counters 2
 	measure --passes -e branches:u,branches --function main \
 		--function work -- calls plain
 	check_eq 'the rows' "$(field work '"\(.calls) \(.status) \(.pass)"' | xargs)" \
@@ -119,7 +120,7 @@ refused() {
 }
 
 test_refusals() {
-	set_parameter max_counters 2
+	leave_counters 2
 	refused 'only 2 of these 3 fit' --function malloc \
 		-e instructions,instructions:u,instructions:k -- touch ran
 	refused 'is stripped' --function nonesuch -- touch ran

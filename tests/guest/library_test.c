@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: icount
+// guest-all: icount no-module
 /* libcpmu, as a program that measures itself uses it. */
 #include <cpmu.h>
 #include <pthread.h>

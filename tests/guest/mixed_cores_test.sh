@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 cpu=neoverse-n1,little-cpus=1 cpus=2 icount
 # guest-all: arm64 cpu=max,little-cpus=2 cpus=2 icount
+# guest-all: arm64 cpu=neoverse-n1,little-cpus=1 cpus=2 icount no-module
 # A big core and a little one, which has fewer counters and lacks BR_RETIRED.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq expands its own
@@ -30,11 +31,13 @@ check_counts_on() {
 }
 
 test_each_kind_counts_as_its_own_pmu_does() {
+	need_module
 	check_counts_on "$BIG" "$BIG_PMU"
 	check_counts_on "$LITTLE" $LITTLE_PMU
 }
 
 test_one_event_follows_a_task_across_both() {
+	need_module
 	# shellcheck disable=SC2086 # a command
 	perf_stat --no-scale -e "$BIG_PMU/inst_retired/u" \
 		-e $LITTLE_PMU/inst_retired/u -e $OURS $MIGRANT
@@ -56,6 +59,13 @@ test_only_an_event_of_both_kinds_is_exact() {
 		all(.events[1:][]; .status == "exact" and (.count | near(8.2e6; 0.025)))'
 }
 
+test_the_kernels_two_pmus_add_up() {
+	stat_migrant --pmu kernel -e "instructions:u,br_retired:u,$LITTLE_PMU/inst_retired/u"
+	check_json '(.pmu | split("+") | length == 2) and
+		(.events[0] | .status == "exact" and (.count | near(8.2e6; 0.025))) and
+		all(.events[1:][]; .count == null and (.reason | test("lacks the event")))'
+}
+
 test_events_rotate_on_both() {
 	cpmu_stat -e "$(copies 8 instructions:u)" migrant 5000000 5000000
 	check_json 'all(.events[]; .status == "estimated" and (.count | near(4e7; 0.1)))'
@@ -63,6 +73,7 @@ test_events_rotate_on_both() {
 
 # perf has only the two times to go by, and scales unless it is told not to.
 test_perf_shows_an_event_of_one_kind_as_partial() {
+	need_module
 	# shellcheck disable=SC2086 # a command
 	perf_stat --no-scale -e "$BIG_PMU/br_retired/u" \
 		-e custom_pmu/arm_br_retired/u $MIGRANT
@@ -125,7 +136,7 @@ test_each_cpu_has_its_own_row() {
 }
 
 test_a_cores_own_event_counts_only_on_its_kind() {
-	check_grep "^0x410fd03. $LITTLE\$" "$PMU/kinds"
+	[ ! -e "$PMU" ] || check_grep "^0x410fd03. $LITTLE\$" "$PMU/kinds"
 	stat_migrant -a -A -e ext_mem_req,rc0
 	check_json "INDEX(.events[]; \"\(.name) \(.cpu)\") |
 		.[\"ext_mem_req $BIG\"].reason == \"this CPU may lack the event\" and
@@ -136,6 +147,7 @@ test_a_cores_own_event_counts_only_on_its_kind() {
 }
 
 test_a_cores_own_event_takes_nothing_from_the_other_kind() {
+	need_module
 	# shellcheck disable=SC2086 # a command
 	with-rates 0xc0=1/instruction -- perf stat -x ';' -o stat --no-scale \
 		-e custom_pmu/arm_ext_mem_req/u,custom_pmu/event=0xc0/u $MIGRANT
@@ -158,6 +170,7 @@ test_list_marks_the_events_of_one_kind() {
 
 # From the little core, where a doctor that stays put misses most.
 test_doctor_examines_both_kinds() {
+	need_module
 	check_status 0 taskset -c "$LITTLE" cpmu doctor --json
 	mv output json
 	check_json '[.checks[] | select(.status == "ok").name] |

@@ -5,8 +5,8 @@
 # guest-all: amd64 cpu=Skylake-Server|EPYC,pmu=off
 # module: none
 # Machines on which the module must refuse to load, and say why.
-# shellcheck source=tests/guest/lib/guest.sh
-. guest.sh
+# shellcheck source=tests/guest/lib/cpmu.sh
+. cpmu.sh
 
 test_the_module_refuses_to_load() {
 	check_fails insmod "$MODULE"
@@ -18,6 +18,12 @@ test_the_module_refuses_to_load() {
 	else
 		check_grep 'custom_pmu: .*(Family 17h|no counters)' log
 	fi
+}
+
+test_software_events_still_count() {
+	cpmu_stat -e page-faults,cycles true
+	check_json '.pmu == "software" and (.events[0] | .status == "exact" and .count > 0) and
+		(.events[1] | .status == "not supported" and (.reason | test("no hardware")))'
 }
 
 run_tests "$@"

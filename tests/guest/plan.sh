@@ -11,7 +11,7 @@ declared() {
 # in one spelling, so that equal guests can share a boot.
 expand_guest() {
 	local versions=$1 arches='arm64|amd64' models=- counts=1 icount='' append=''
-	local workloads='' el2='' kvm='' word arch kernel model count
+	local workloads='' el2='' kvm='' module='' word arch kernel model count
 
 	for word in "${@:2}"; do
 		case $word in
@@ -21,6 +21,7 @@ expand_guest() {
 		cpus=*) counts=${word#*=} ;;
 		icount) icount=' icount' ;;
 		workloads) workloads=' workloads' ;;
+		no-module) module=' no-module' ;;
 		no-el2) el2=' no-el2' ;;
 		kvm | kvm-host) kvm=" $word" ;;
 		append=*) append+=" $word" ;;
@@ -39,7 +40,7 @@ expand_guest() {
 					[[ $model == - || $model == "$(default_cpu "$arch")" ]] ||
 						word+=" cpu=$model"
 					((count == 1)) || word+=" cpus=$count"
-					echo "$word$icount$el2$kvm$workloads$append"
+					echo "$word$icount$el2$kvm$workloads$append$module"
 				done
 			done
 		done

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guest: arm64 icount
 // guest-all: amd64 icount
+// guest-all: icount no-module
 /* cpmu top on a pseudo-terminal: keys, resizing, and what it leaves behind. */
 #include <poll.h>
 #include <pty.h>

@@ -4,6 +4,7 @@
 # cpmu top, on two CPUs.
 # guest: amd64 cpus=2
 # guest-all: arm64 cpus=2
+# guest-all: cpus=2 no-module
 . guest.sh
 . top.sh
 

@@ -4,6 +4,7 @@
 # cpmu top sees each of 10,000 short processes, and keeps none.
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 . guest.sh
 . top.sh
 

@@ -4,6 +4,7 @@
 # cpmu top, on one CPU. programs/tasks.c has the workloads.
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 . guest.sh
 . top.sh
 
@@ -92,7 +93,7 @@ test_refusals() {
 	check_fails as-user cpmu top -n 1
 	check_grep 'needs root' output
 
-	set_parameter max_counters 1
+	leave_counters 1
 	check_fails cpmu top -n 1 -e instructions:u,instructions:k
 	check_grep 'only 1 of these 2 fit' output
 

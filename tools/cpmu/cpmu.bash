@@ -51,7 +51,8 @@ _cpmu() {
 	fi
 
 	case $prev in
-	-e | --event) _cpmu_names generic software vendor alias ;;
+	-e | --event) _cpmu_names generic software vendor alias pmu ;;
+	--pmu) _cpmu_items 'custom_pmu kernel' ;;
 	-M | --metrics) extra='all topdown' _cpmu_names metric group ;;
 	-p | --pid | -t | --tid) _pids ;;
 	-g | --group) _cpmu_items 'process thread cgroup' ;;

@@ -2,13 +2,16 @@
 /* `cpmu list`: the events and metrics of this CPU. */
 #include <fnmatch.h>
 #include <getopt.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "../lib/selection.h"
+#include "../lib/tracepoint.h"
 #include "commands.h"
 #include "metrics_file.h"
+#include "pmu.h"
 #include "report/phrase.h"
 #include "table.h"
 #include "text.h"
@@ -18,16 +21,19 @@ static const char usage[] =
 	"Usage: cpmu list [OPTION]... [PATTERN]...\n"
 	"Show this CPU's events and metrics, or those whose name or description holds\n"
 	"a PATTERN, which may have wildcards. A PATTERN may also be a kind: generic,\n"
-	"software, vendor, alias, file, metric or group.\n"
+	"software, vendor, alias, pmu, tracepoint, file, metric or group. Tracepoints\n"
+	"are shown only for that kind, or for a PATTERN with a colon.\n"
 	"\n"
 	"  -v, --verbose            also show encodings, formulas and hwpmc's names\n"
 	"      --names              only the names, one on each line\n"
 	"  -j, --json               as JSON\n"
-	"      --metrics-file FILE  also those of FILE, in perf's JSON; repeatable\n";
+	"      --metrics-file FILE  also those of FILE, in perf's JSON; repeatable\n"
+	"      --pmu NAME           insist on 'custom_pmu', or on 'kernel' for its own\n";
 
 enum {
 	OPTION_METRICS_FILE = 256,
 	OPTION_NAMES,
+	OPTION_PMU,
 };
 
 static const struct option long_options[] = {
@@ -35,6 +41,7 @@ static const struct option long_options[] = {
 	{ "json", no_argument, NULL, 'j' },
 	{ "metrics-file", required_argument, NULL, OPTION_METRICS_FILE },
 	{ "names", no_argument, NULL, OPTION_NAMES },
+	{ "pmu", required_argument, NULL, OPTION_PMU },
 	{ "verbose", no_argument, NULL, 'v' },
 	{}
 };
@@ -46,6 +53,8 @@ static const struct section {
 	{ "software", "Software events, which take no counter" },
 	{ "vendor", "This CPU's own events; the prefix may be left out" },
 	{ "alias", "Names from perf and from FreeBSD's hwpmc" },
+	{ "pmu", "Events that the kernel lists for its PMUs" },
+	{ "tracepoint", "Tracepoints" },
 	{ "file", "Events from --metrics-file" },
 	{ "metric", "Metrics, for 'cpmu stat -M'" },
 	{ "group", "Groups of metrics, for 'cpmu stat -M'" },
@@ -113,6 +122,65 @@ static void offer_times(struct listing *listing)
 						 .kind = "software",
 						 .encoding = "",
 						 .description = times[i][1] });
+}
+
+/* Where our tables cover the CPU, its PMU's own names would only repeat them. */
+static bool is_covered(const struct cpmu_machine_info *machine, const char *pmu)
+{
+	return strcmp(machine->backend, "generic") != 0 &&
+	       (!strcmp(pmu, "custom_pmu") || !strcmp(pmu, "cpu") ||
+		!strncmp(pmu, "armv", strlen("armv")));
+}
+
+static void offer_pmu_events(struct listing *listing,
+			     const struct cpmu_machine_info *machine)
+{
+	glob_t found;
+
+	if (glob(CPMU_DEVICES "*/events/*", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *path = found.gl_pathv[i];
+		const char *pmu = path + strlen(CPMU_DEVICES);
+		char terms[256];
+
+		pmu = phrase("%.*s", (int)strcspn(pmu, "/"), pmu);
+		/* Those with a dot give a scale or a unit. */
+		if (is_covered(machine, pmu) || strchr(basename(path), '.'))
+			continue;
+		cpmu_read_line(path, terms, sizeof(terms));
+		offer(listing,
+		      &(struct cpmu_event_info){
+			      .name = phrase("%s/%s/", pmu, basename(path)),
+			      .kind = "pmu",
+			      .encoding = interned(terms),
+			      .description = "" });
+	}
+	globfree(&found);
+}
+
+static int offer_tracepoint(void *listing, const char *name, uint64_t id)
+{
+	offer(listing, &(struct cpmu_event_info){
+			       .name = interned(name),
+			       .kind = "tracepoint",
+			       .encoding = phrase("config=%" PRIu64, id),
+			       .description = "" });
+	return 0;
+}
+
+/* There are thousands. */
+static void offer_tracepoints(struct listing *listing)
+{
+	struct cpmu_error error;
+	bool wanted = false;
+
+	for (char **pattern = listing->patterns; *pattern; pattern++)
+		wanted |= strchr(*pattern, ':') ||
+			  !strcasecmp(trimmed(*pattern), "tracepoint");
+	if (wanted && cpmu_find_tracepoints(cpmu_word("*"), cpmu_word("*"),
+					    offer_tracepoint, listing, &error))
+		complain("%s", error.text);
 }
 
 static void join_group(struct listing *listing, struct cpmu_word name,
@@ -235,7 +303,7 @@ static void print_section(const struct listing *listing,
 	table_print(table, stdout);
 }
 
-static void print_json(const struct listing *listing)
+static void print_json(const struct listing *listing, const char *pmu)
 {
 	json_object *root = checked(json_object_new_object());
 	json_object *events = checked(json_object_new_array());
@@ -257,10 +325,29 @@ static void print_json(const struct listing *listing)
 		text_json_set(row, "note", text_json(item->note));
 	}
 	text_json_set(root, "schema", json_object_new_int(1));
+	text_json_set(root, "pmu", text_json(pmu));
 	text_json_set(root, "events", events);
 	text_json_set(root, "metrics", derived);
 	text_json_set(root, "groups", groups);
 	text_put_json(stdout, root);
+}
+
+static void print_heading(const struct cpmu_machine_info *machine)
+{
+	if (!strcmp(machine->pmu, "software")) {
+		puts("software: " CPMU_NO_COUNTERS);
+		return;
+	}
+	if (*machine->model)
+		printf("%s on %s %s", machine->pmu, machine->backend,
+		       machine->model);
+	else
+		printf("%s on a CPU that cpmu has no tables for", machine->pmu);
+	if (machine->counters)
+		printf(": %u counters", machine->counters);
+	if (machine->counter_width)
+		printf(" of %u bits", machine->counter_width);
+	putchar('\n');
 }
 
 /* @style is the option that chose it, or 0. */
@@ -268,16 +355,14 @@ static void print(const struct listing *listing,
 		  const struct cpmu_machine_info *machine, int style)
 {
 	if (style == 'j') {
-		print_json(listing);
+		print_json(listing, machine->pmu);
 	} else if (style == OPTION_NAMES) {
 		for (size_t i = 0; i < listing->count; i++) {
 			text_put(stdout, "%s", listing->items[i].name);
 			putchar('\n');
 		}
 	} else if (listing->count) {
-		printf("custom_pmu on %s %s: %u counters of %u bits\n",
-		       machine->backend, machine->model, machine->counters,
-		       machine->counter_width);
+		print_heading(machine);
 		for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 			print_section(listing, &sections[i], style == 'v');
 	}
@@ -300,6 +385,8 @@ int list_main(int argc, char **argv)
 			return fputs(usage, stdout) < 0;
 		if (option == OPTION_METRICS_FILE)
 			append_text(&paths, &nr_paths, optarg);
+		else if (option == OPTION_PMU)
+			pmu_insist(optarg);
 		else if (option != 'v' || !style)
 			style = option;
 	}
@@ -311,6 +398,8 @@ int list_main(int argc, char **argv)
 	for (size_t i = 0; i < machine->nr_events; i++)
 		offer(&listing, machine->events[i]);
 	offer_times(&listing);
+	offer_pmu_events(&listing, machine);
+	offer_tracepoints(&listing);
 	offer_vocabulary(&listing, paths, nr_paths);
 	print(&listing, machine, style);
 	if (!listing.count)

@@ -23,7 +23,7 @@ static const struct command {
 static void usage(FILE *out)
 {
 	fputs("Usage: cpmu COMMAND [OPTION]...\n"
-	      "Count CPU events through the custom_pmu driver.\n\n",
+	      "Count CPU events, with the custom_pmu module or with the kernel's own PMU.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i].name,

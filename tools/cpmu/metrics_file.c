@@ -127,6 +127,9 @@ static void add_event(struct entry *entry, struct cpmu_added_event event)
 				  field(entry, "PublicDescription", ""));
 	if (strcasecmp(unit, "cpu") != 0)
 		event.absent = "it is not a core's event, but another unit's";
+	else if (vocabulary->machine->generic)
+		event.absent =
+			"no table says how this CPU encodes it: write cpu/event=NUMBER,.../";
 	for (size_t i = 0; i < ARRAY_SIZE(code_fields) && !event.absent; i++)
 		encode(entry, &code_fields[i], &event);
 	if (strlen(event.name) > MAX_NAME || !cpmu_is_plain_name(event.name))

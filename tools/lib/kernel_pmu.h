@@ -7,11 +7,7 @@
 
 #include "cpus.h"
 
-/* The unit tests have a tree of their own. */
-#ifndef CPMU_SYSFS
-#define CPMU_SYSFS "/sys"
-#endif
-#define CPMU_DEVICES CPMU_SYSFS "/bus/event_source/devices/"
+#define CPMU_DEVICES "/sys/bus/event_source/devices/"
 
 #define CPMU_MAX_CORE_KINDS 8
 

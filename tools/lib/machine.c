@@ -14,9 +14,9 @@
 #include "../../include/uapi/custom_pmu.h"
 #include "message.h"
 
-#define MODULE CPMU_DEVICES CUSTOM_PMU_NAME
+#define MODULE CUSTOM_PMU_SYSFS
 #define CAPS MODULE "/caps/"
-#define MIDR CPMU_SYSFS "/devices/system/cpu/cpu%d/regs/identification/midr_el1"
+#define MIDR "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1"
 
 #define PMU_FLAGS (CPMU_MODULE_PMU | CPMU_KERNEL_PMU)
 

@@ -61,6 +61,16 @@ static bool takes_turns(const struct cpmu_set *set)
 	return false;
 }
 
+static const char *caveat_of(const struct cpmu_set *set,
+			     const struct cpmu_event *event)
+{
+	if (set->machine.provider == CPMU_BY_KERNEL && !event->software &&
+	    !event->absent && event->modifiers & CPMU_PINNED &&
+	    set->flags & CPMU_INHERIT)
+		return "only the custom_pmu module would notice if a child lost its pinned counter";
+	return *event->scale_note ? event->scale_note : NULL;
+}
+
 static bool lay_out(struct cpmu_set *set)
 {
 	struct cpmu_event *events = set->list.events;
@@ -82,8 +92,7 @@ static bool lay_out(struct cpmu_set *set)
 			span->cgroup = -1;
 			set->nr_spans++;
 		}
-		if (*events[i].scale_note && !events[i].note)
-			events[i].note = events[i].scale_note;
+		events[i].note = events[i].note ?: caveat_of(set, &events[i]);
 		set->totals[i] = cpmu_blank_value(&events[i]);
 	}
 	return true;

@@ -10,11 +10,10 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "kernel_pmu.h"
 #include "message.h"
 
-#define TRACEFS CPMU_SYSFS "/kernel/tracing"
-#define UNDER_DEBUGFS CPMU_SYSFS "/kernel/debug/tracing"
+#define TRACEFS "/sys/kernel/tracing"
+#define UNDER_DEBUGFS "/sys/kernel/debug/tracing"
 
 struct search {
 	const char *root;

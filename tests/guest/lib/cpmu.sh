@@ -39,9 +39,33 @@ check_refused() {
 	check test ! -e ran
 }
 
+pmu_in_use() {
+	local pmu
+
+	for pmu in "$PMU" "${PMU%/*}"/cpu "${PMU%/*}"/armv*; do
+		[ ! -e "$pmu" ] || break
+	done
+	echo "${pmu##*/}"
+}
+
 # copies N EVENT
 copies() {
 	yes "$2" | head -n "$1" | paste -sd ,
+}
+
+# leave_counters N: cpmu is to have only so many. Without the module, pinned events
+# take the rest.
+leave_counters() {
+	local free=6
+
+	[ ! -e "$PMU" ] || {
+		set_parameter max_counters "$1"
+		return
+	}
+	on_arm || free=$((free - $(cat "$SYSCTL/nmi_watchdog")))
+	cpmu stat -a -o /dev/null -e "$(copies $((free - $1)) instructions:D)" &
+	at_end "kill $!; while grep -qs ') [^Z] ' /proc/$!/stat; do sleep 0.01; done"
+	wait_until is_counting $!
 }
 
 # is_counting PID: that cpmu has opened its events, and waits.

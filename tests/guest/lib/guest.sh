@@ -94,8 +94,14 @@ no_leases() {
 	done <$PMU/leases
 }
 
+# The tools' tests also run in "no-module" guests.
+need_module() {
+	[ -e $PMU ] || skip "needs the module"
+}
+
 # set_parameter NAME VALUE: a tweak that applies at once.
 set_parameter() {
+	need_module
 	wait_until no_leases
 	tweak "$PARAMETERS/$1" "$2"
 }

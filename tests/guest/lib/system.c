@@ -106,11 +106,18 @@ void tweak(const char *path, const char *format, ...)
 	va_end(args);
 }
 
+void need_module(void)
+{
+	if (access(PARAMETERS, F_OK))
+		skip("needs the module");
+}
+
 void set_parameter(const char *name, const char *format, ...)
 {
 	char path[128];
 	va_list args;
 
+	need_module();
 	wait_for_no_leases();
 	snprintf(path, sizeof(path), PARAMETERS "%s", name);
 	va_start(args, format);

@@ -26,6 +26,9 @@ int try_write(const char *path, const char *text);
 /* Writes a setting. It gets its old value back when the case ends. */
 __printf(2, 3) void tweak(const char *path, const char *format, ...);
 
+/* Skips the case in a "no-module" guest. So does set_parameter(). */
+void need_module(void);
+
 /* A tweak that first waits for our leases to go back, and so applies now. */
 __printf(2, 3) void set_parameter(const char *name, const char *format, ...);
 

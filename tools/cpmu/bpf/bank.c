@@ -135,7 +135,8 @@ static void start(struct bank *bank)
 		die("%s", error.text);
 	nr_counters = supported_before(set, cpmu_size(set));
 	if (!nr_counters)
-		die("this CPU has none of these events: %s", bank->events);
+		die("this CPU has none of these events: %s (%s)", bank->events,
+		    cpmu_get(set, 0)->reason);
 	program_set(bank->program, ".data.counters", &nr_counters,
 		    sizeof(nr_counters));
 	hand_over_where_counting(bank);
@@ -144,10 +145,22 @@ static void start(struct bank *bank)
 		    bank->program->feature, bank->events);
 }
 
+static void refuse_package_events(const struct bank *bank)
+{
+	const struct cpmu_event_list *list = &bank->set->list;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (cpmu_event_is_read_elsewhere(&list->events[i], -1))
+			die("%s cannot count '%s': its PMU counts for many CPUs at once",
+			    bank->program->feature, list->events[i].name);
+	}
+}
+
 void bank_open(struct bank *bank, const char *events)
 {
 	bank->events = formatted("%s", events);
 	bank->set = create_set(bank->events);
+	refuse_package_events(bank);
 	refuse_unless_all_fit(bank);
 	start(bank);
 }

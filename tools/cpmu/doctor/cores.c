@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes the checks of the counts to one CPU of each kind. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ static bool settle(struct doctor *doctor, cpu_set_t cpus)
 	cpu_set_t allowed = cpmu_cpus_read(CPMU_PARAMETERS "lease_cpus");
 	int here = sched_getcpu();
 
-	CPU_AND(&cpus, &cpus, &allowed);
+	if (doctor->machine)
+		CPU_AND(&cpus, &cpus, &allowed);
 	if (cpmu_cpus_have(&cpus, here) && move_to(doctor, here))
 		return true;
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
@@ -50,7 +52,7 @@ static unsigned int part_of(int cpu)
 static bool examine_kind(struct doctor *doctor,
 			 const struct cpmu_core_kind *kind)
 {
-	char cpus[256] = "";
+	char cpus[256] = "", part[16] = "";
 
 	cpmu_cpus_describe(&kind->cpus, cpus, sizeof(cpus));
 	if (!settle(doctor, kind->cpus)) {
@@ -60,9 +62,12 @@ static bool examine_kind(struct doctor *doctor,
 			kind->pmu, cpus);
 		return false;
 	}
+	if (!doctor->pmu.generic)
+		snprintf(part, sizeof(part), ", part 0x%03x",
+			 part_of(doctor->cpu));
 	doctor_find(doctor, "cores", VERDICT_OK,
-		    "%s, part 0x%03x (%s): the next checks are on CPU %d",
-		    kind->pmu, part_of(doctor->cpu), cpus, doctor->cpu);
+		    "%s%s (%s): the next checks are on CPU %d", kind->pmu, part,
+		    cpus, doctor->cpu);
 	doctor_examine_counts(doctor);
 	return true;
 }

@@ -144,11 +144,33 @@ static uint64_t instructions_config(const struct cpmu_machine_info *machine)
 	return (*event)->config;
 }
 
+void doctor_examine_software(struct doctor *doctor)
+{
+	struct cpmu_error error;
+	uint64_t turns = 10 * TURNS;
+	struct cpmu_set *set = cpmu_measure("task-clock", run_loop, &turns,
+					    CALLS, &error);
+
+	if (!set) {
+		doctor_find_failure(doctor, "software", &error);
+		return;
+	}
+	doctor->software_works = cpmu_get(set, 0)->count;
+	doctor_find(doctor, "software",
+		    doctor->software_works ? VERDICT_OK : VERDICT_PROBLEM,
+		    "task-clock counted %" PRIu64 " ns in a loop",
+		    cpmu_get(set, 0)->count);
+	if (!doctor->software_works)
+		doctor_fix(doctor, DOCTOR_REPORT_IT);
+	cpmu_close(set);
+}
+
 void doctor_examine_counts(struct doctor *doctor)
 {
 	examine_event(doctor, "cycles", 0);
 	examine_event(doctor, "branches", TURNS);
-	if (!examine_event(doctor, "instructions", TURNS * TURN_INSTRUCTIONS))
+	if (!examine_event(doctor, "instructions", TURNS * TURN_INSTRUCTIONS) ||
+	    !doctor->machine)
 		return;
 	compare_with_kernel(doctor);
 	/* The events that were open a moment ago had the driver find it. */

@@ -91,7 +91,10 @@ static void print_table(const struct doctor *doctor, bool works)
 				  NULL);
 	}
 	table_print(table, stdout);
-	puts(works ? "\nCounting works." : "\nCounting does not work.");
+	if (doctor->software_works)
+		puts("\nCounting works for software events only.");
+	else
+		puts(works ? "\nCounting works." : "\nCounting does not work.");
 }
 
 static void print_json(const struct doctor *doctor, bool works)
@@ -116,6 +119,26 @@ static void print_json(const struct doctor *doctor, bool works)
 	text_put_json(stdout, root);
 }
 
+static void examine(struct doctor *doctor)
+{
+	struct cpmu_error error;
+	int ret = cpmu_machine_load(&doctor->pmu, &error);
+
+	if (!ret && doctor->pmu.provider == CPMU_BY_MODULE)
+		doctor->machine = cpmu_describe(NULL);
+	doctor_examine_system(doctor);
+	if (ret) {
+		doctor_find(doctor, "pmu", VERDICT_PROBLEM, "%s", error.text);
+		doctor_fix(doctor, DOCTOR_RELOAD);
+	} else if (doctor->pmu.provider == CPMU_BY_SOFTWARE) {
+		doctor_examine_software(doctor);
+	} else {
+		doctor_find(doctor, "pmu", VERDICT_OK, "cpmu counts with %s",
+			    doctor->pmu.pmu);
+		doctor_examine_cores(doctor);
+	}
+}
+
 int doctor_main(int argc, char **argv)
 {
 	struct doctor doctor = {};
@@ -133,10 +156,7 @@ int doctor_main(int argc, char **argv)
 	if (optind < argc)
 		die("doctor takes no argument, but got '%s'", argv[optind]);
 
-	doctor.machine = cpmu_describe(NULL);
-	doctor_examine_system(&doctor);
-	if (doctor.machine && !cpmu_machine_load(&doctor.pmu, NULL))
-		doctor_examine_cores(&doctor);
+	examine(&doctor);
 
 	for (size_t i = 0; i < doctor.nr_findings; i++)
 		works &= doctor.findings[i].verdict != VERDICT_PROBLEM;

@@ -24,7 +24,8 @@ struct finding {
 
 struct doctor {
 	const struct cpmu_machine_info *machine; /* NULL without the module */
-	struct cpmu_machine pmu; /* with @machine */
+	struct cpmu_machine pmu; /* the one that counts */
+	bool software_works; /* where there are no counters */
 	int cpu; /* the one on which the counts are checked */
 	unsigned int capacity; /* the driver's, there */
 	struct finding *findings;
@@ -44,6 +45,8 @@ void doctor_fix(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 /* The remedy for counters that never count. */
 #define DOCTOR_PASS_THROUGH \
 	"have the host pass its PMU through (QEMU: -cpu host,pmu=on)"
+
+#define DOCTOR_RELOAD "sudo rmmod custom_pmu && sudo modprobe custom_pmu"
 
 /* Interrupts and errata make real CPUs overcount a little. */
 #define DOCTOR_TOLERANCE 0.001
@@ -66,6 +69,7 @@ struct cpmu_holders doctor_holders(const struct doctor *doctor);
 int doctor_open_event(struct perf_event_attr *attr, int cpu);
 
 void doctor_examine_system(struct doctor *doctor);
+void doctor_examine_software(struct doctor *doctor);
 void doctor_examine_cores(struct doctor *doctor);
 
 /* The checks of one CPU. The first calls the others. */

@@ -20,11 +20,8 @@
 #define SYSLOG_READ_ALL 3
 #define SYSLOG_SIZE 10
 
-/* What is wrong before the module loads is only advice once it has. */
-static enum verdict obstacle(const struct doctor *doctor)
-{
-	return doctor->machine ? VERDICT_ADVICE : VERDICT_PROBLEM;
-}
+#define MODULE_ADDS \
+	"it would add a 95% interval to each rotated count, notice setuid programs and new threads that go uncounted, and sample each thread evenly for perf record"
 
 /* These return interned text, and "" for none. */
 static const char *kept(char *text)
@@ -47,7 +44,8 @@ static const char *first_match(const char *pattern)
 	return name;
 }
 
-static void examine_cpu(struct doctor *doctor)
+/* Returns whether the module is for this CPU. */
+static bool examine_cpu(struct doctor *doctor)
 {
 	const char *vendor = cpu_info("vendor_id");
 	unsigned int family = strtoul(cpu_info("cpu family"), NULL, 10);
@@ -62,13 +60,13 @@ static void examine_cpu(struct doctor *doctor)
 			"Arm, implementer %s, part %s, variant %s, revision %s",
 			cpu_info("CPU implementer"), cpu_info("CPU part"),
 			cpu_info("CPU variant"), cpu_info("CPU revision"));
-		return;
+		return doctor->pmu.provider != CPMU_BY_KERNEL ||
+		       !doctor->pmu.generic;
 	}
-	doctor_find(doctor, "cpu", zen ? VERDICT_OK : obstacle(doctor),
-		    "%s, family 0x%x, model 0x%x%s", cpu_info("model name"),
-		    family, model, zen ? "" : ": neither AMD Zen nor Arm");
-	if (!zen)
-		doctor_fix(doctor, "use the kernel's own driver: perf stat");
+	doctor_find(doctor, "cpu", VERDICT_OK, "%s, family 0x%x, model 0x%x%s",
+		    cpu_info("model name"), family, model,
+		    zen ? "" : ": generic names and raw codes only");
+	return zen;
 }
 
 /* Its name, or "" if there is no sign of one. */
@@ -99,11 +97,11 @@ static void examine_hypervisor(struct doctor *doctor)
 
 	if (*pmu) {
 		doctor_find(doctor, "kernel-pmu", VERDICT_OK,
-			    "the kernel's driver '%s' has counters to lend",
-			    pmu);
+			    "the kernel's driver '%s' has counters", pmu);
 		return;
 	}
-	doctor_find(doctor, "kernel-pmu", obstacle(doctor),
+	doctor_find(doctor, "kernel-pmu",
+		    doctor->machine ? VERDICT_ADVICE : VERDICT_PROBLEM,
 		    "the kernel sees no hardware counters");
 	doctor_fix(doctor,
 		   *name ? DOCTOR_PASS_THROUGH :
@@ -114,9 +112,12 @@ static void examine_kernel(struct doctor *doctor, const struct utsname *system)
 {
 	bool recent = strverscmp(system->release, "6.1") >= 0;
 
-	doctor_find(doctor, "kernel", recent ? VERDICT_OK : obstacle(doctor),
-		    "%s on %s%s", system->release, system->machine,
-		    recent ? "" : ": older than 6.1");
+	doctor_find(
+		doctor, "kernel", recent ? VERDICT_OK : VERDICT_ADVICE,
+		"%s on %s%s", system->release, system->machine,
+		recent ?
+			"" :
+			": older than 6.1, so untested, and too old for the module");
 	if (!recent)
 		doctor_fix(doctor, "boot Linux 6.1 or later");
 }
@@ -155,8 +156,7 @@ static void examine_loaded_module(struct doctor *doctor)
 		machine->backend, machine->model, machine->counters,
 		machine->counter_width, machine->branches);
 	if (!same)
-		doctor_fix(doctor,
-			   "sudo rmmod custom_pmu && sudo modprobe custom_pmu");
+		doctor_fix(doctor, DOCTOR_RELOAD);
 }
 
 static void examine_absent_module(struct doctor *doctor,
@@ -167,9 +167,9 @@ static void examine_absent_module(struct doctor *doctor,
 	bool installed = modules && strstr(modules, "/custom_pmu.ko");
 	const char *said = last_logged();
 
-	doctor_find(doctor, "module", VERDICT_PROBLEM, "not loaded%s%s%s",
+	doctor_find(doctor, "module", VERDICT_ADVICE, "not loaded%s%s%s; %s",
 		    installed ? "" : ", and not installed for this kernel",
-		    *said ? "; it last logged: " : "", said);
+		    *said ? "; it last logged: " : "", said, MODULE_ADDS);
 	doctor_fix(
 		doctor, "%ssudo modprobe custom_pmu",
 		installed ?
@@ -239,6 +239,24 @@ static void examine_secure_boot(struct doctor *doctor)
 	}
 }
 
+/* It @suits this CPU, or not. */
+static void examine_module(struct doctor *doctor, const struct utsname *system,
+			   bool suits)
+{
+	if (!suits || doctor->pmu.provider == CPMU_BY_SOFTWARE) {
+		doctor_find(doctor, "module", VERDICT_SKIPPED,
+			    "it would add nothing here: it needs %s",
+			    suits ? "counters" : "AMD Zen or Arm PMUv3");
+		return;
+	}
+	if (doctor->machine)
+		examine_loaded_module(doctor);
+	else if (doctor->pmu.provider == CPMU_BY_KERNEL)
+		examine_absent_module(doctor, system);
+	examine_dkms(doctor, system);
+	examine_secure_boot(doctor);
+}
+
 static void examine_paranoia(struct doctor *doctor)
 {
 	static const char *const allowed[] = {
@@ -253,7 +271,7 @@ static void examine_paranoia(struct doctor *doctor)
 	bool limits_us = level > 1 && geteuid();
 
 	if (!*text) {
-		doctor_find(doctor, "paranoid", obstacle(doctor),
+		doctor_find(doctor, "paranoid", VERDICT_PROBLEM,
 			    "the kernel has no perf events");
 		doctor_fix(doctor, "boot a kernel with CONFIG_PERF_EVENTS");
 		return;
@@ -276,17 +294,13 @@ static void examine_watchdog(struct doctor *doctor)
 void doctor_examine_system(struct doctor *doctor)
 {
 	struct utsname system;
+	bool suits;
 
 	uname(&system);
-	examine_cpu(doctor);
+	suits = examine_cpu(doctor);
 	examine_hypervisor(doctor);
 	examine_kernel(doctor, &system);
-	if (doctor->machine)
-		examine_loaded_module(doctor);
-	else
-		examine_absent_module(doctor, &system);
-	examine_dkms(doctor, &system);
-	examine_secure_boot(doctor);
+	examine_module(doctor, &system, suits);
 	examine_paranoia(doctor);
 	examine_watchdog(doctor);
 }

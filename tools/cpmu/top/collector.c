@@ -3,7 +3,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "../pmu.h"
 #include "../util.h"
 
 PROGRAM_IMAGE(top_image, "top/top.bpf.o");
@@ -52,6 +54,8 @@ void collector_open(struct collector *collector, const char *events,
 					 capacity);
 	bank_load(&collector->bank, program);
 	/* The spare counter is for a `cpmu stat` beside us. */
+	if (!events && !strcmp(pmu_name(), "software"))
+		events = "page-faults,context-switches";
 	if (!events)
 		events = defaults = bank_choose_events(default_events, 1);
 	bank_open(&collector->bank, events);

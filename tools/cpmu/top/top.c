@@ -12,6 +12,8 @@
 
 #include "../../lib/remarks.h"
 #include "../commands.h"
+#include "../event_list.h"
+#include "../pmu.h"
 #include "../util.h"
 #include "cgroups.h"
 #include "collector.h"
@@ -32,6 +34,7 @@ static const char usage[] =
 	"  -b, --batch          print tables, one after another\n"
 	"  -j, --json           print a JSON object on one line for each report\n"
 	"      --table-size N   the threads that one interval can tell apart (16384)\n"
+	"      --pmu NAME       insist on 'custom_pmu', or on 'kernel' for its own\n"
 	"  -h, --help           print this\n";
 
 enum format {
@@ -78,6 +81,7 @@ static void parse_options(struct top *top, int argc, char **argv)
 		{ "batch", no_argument, NULL, 'b' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "table-size", required_argument, NULL, 'T' },
+		{ "pmu", required_argument, NULL, 'P' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -87,7 +91,7 @@ static void parse_options(struct top *top, int argc, char **argv)
 				     NULL)) != -1) {
 		switch (option) {
 		case 'e':
-			append_item(&top->events, optarg);
+			append_events(&top->events, optarg);
 			break;
 		case 'I':
 			top->interval_ns = parse_number("-I", optarg, 1,
@@ -116,6 +120,9 @@ static void parse_options(struct top *top, int argc, char **argv)
 		case 'T':
 			top->table_size = parse_number("--table-size", optarg,
 						       1, MAX_TABLE_SIZE);
+			break;
+		case 'P':
+			pmu_insist(optarg);
 			break;
 		case 'h':
 			fputs(usage, stdout);
@@ -338,6 +345,7 @@ int top_main(int argc, char **argv)
 	struct top top = { .interval_ns = NS_PER_SECOND, .table_size = 16384 };
 
 	parse_options(&top, argc, argv);
+	top.view.pmu = pmu_name();
 	catch_signals(&top);
 	collector_open(&top.collector, top.events, top.table_size);
 	set_up_table(&top);

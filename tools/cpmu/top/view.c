@@ -24,10 +24,10 @@ char *view_summary(const struct view *view)
 
 	for (size_t i = 0; i < sheet->nr_rows; i++)
 		count += sheet->rows[i].kind == ROW_TASKS;
-	return formatted("%zu %s%s ran in %.2f s", count,
+	return formatted("%zu %s%s ran in %.2f s (PMU: %s)", count,
 			 grouping_names[sheet->grouping],
 			 count == 1 ? "" : plural,
-			 (double)sheet->elapsed_ns / NS_PER_SECOND);
+			 (double)sheet->elapsed_ns / NS_PER_SECOND, view->pmu);
 }
 
 /* The name goes last, so that its spaces do not move the other fields. */
@@ -185,6 +185,7 @@ void view_print_json(const struct view *view)
 		      json_object_new_uint64(snapshot->elapsed_ns));
 	text_json_set(report, "group",
 		      text_json(grouping_names[sheet->grouping]));
+	text_json_set(report, "pmu", text_json(view->pmu));
 	text_json_set(report, "events", events_json(view->set));
 	text_json_set(report, "table_full",
 		      json_object_new_boolean(!!snapshot->overflow

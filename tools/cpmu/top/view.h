@@ -11,6 +11,7 @@
 struct view {
 	struct sheet sheet;
 	const struct snapshot *snapshot; /* NULL during the first interval */
+	const char *pmu;
 	const struct cpmu_set *set; /* for what libcpmu says of the events */
 	char *warnings[MAX_WARNINGS]; /* what the rows leave out */
 	size_t nr_warnings;

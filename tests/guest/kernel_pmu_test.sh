@@ -1,0 +1,63 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: icount
+# guest-all: amd64 cpu=EPYC,family=21 icount
+# module: none
+# cpmu on the kernel's own PMU. tests/unit/host_counters_test.sh runs this on real
+# machines too, so it changes no setting, and assumes no number of counters.
+# shellcheck shell=dash
+# shellcheck disable=SC2016 # jq expands its own
+
+# shellcheck source=tests/guest/lib/cpmu.sh
+. cpmu.sh
+
+# 32 instructions and one branch in each turn; a real libc starts in under a million.
+WORK='loop straight 1000000'
+IS_WORK='(. > 32e6 and . < 33e6)'
+
+# stat_work ARGUMENT...
+stat_work() {
+	# shellcheck disable=SC2086 # a command and its arguments
+	cpmu_stat "$@" -- $WORK
+}
+
+test_a_loop_counts_right() {
+	stat_work -e task-clock,branches:u -M ipc:u
+	check_json '(.pmu | IN("custom_pmu", "software") | not) and
+		all(.events[], .metrics[]; .status == "exact") and
+		(.events[1].count | . > 1e6 and . < 1.2e6) and
+		(.events[] | select(.name == "instructions:u").count | '"$IS_WORK)"
+}
+
+# Of so many, some get no turn in a run this short.
+test_rotation_has_no_interval_and_says_what_would() {
+	stat_work -e "$(copies 33 instructions:u)"
+	check_json 'all(.events[]; .status != "exact" and .ci95 == null and
+		(.reason | test("--passes") and test("custom_pmu module")))'
+	check_json 'any(.events[]; .status == "estimated" and .count > .raw)'
+}
+
+test_passes_fit_beside_the_watchdog() {
+	cpmu_stat --passes -e "$(copies 33 instructions/usr/)" loop straight 1000
+	check_json '(.passes.each | length > 1) and all(.events[]; .status == "exact")'
+}
+
+test_a_group_that_is_too_large_is_refused() {
+	check_refused 'has 33 events that need counters at once' \
+		-e "{$(copies 33 instructions:u)}"
+}
+
+test_the_module_is_never_stood_in_for() {
+	check_refused 'module is not loaded' -e custom_pmu/instructions/u
+	check_refused 'module is not loaded' --pmu custom_pmu -e instructions:u
+}
+
+test_all_that_is_listed_opens() {
+	cpmu list --json generic >json
+	check_json '.pmu != "software" and any(.events[]; .name == "instructions")'
+	cpmu_stat --passes -e "$(jq -r '.events[].name + ":u"' json)" true
+	# Of big and little cores, one kind may lack what the other has.
+	check_json '(.pmu | test("[+]")) or all(.events[]; .status == "exact")'
+}
+
+run_tests "$@"
