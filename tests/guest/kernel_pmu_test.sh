@@ -47,6 +47,11 @@ test_a_group_that_is_too_large_is_refused() {
 		-e "{$(copies 33 instructions:u)}"
 }
 
+test_csv_names_the_pmu() {
+	cpmu stat -x , -o csv -e instructions:u true
+	check_grep ',exact,.*,PMU: (cpu|arm)' csv
+}
+
 test_the_module_is_never_stood_in_for() {
 	check_refused 'module is not loaded' -e custom_pmu/instructions/u
 	check_refused 'module is not loaded' --pmu custom_pmu -e instructions:u

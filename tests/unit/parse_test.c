@@ -299,11 +299,18 @@ static void test_typos_get_the_nearest_names(void **state)
 			     typos[i][1]);
 }
 
+static void test_the_kernels_spellings(void **state)
+{
+	expect_config(ZEN2, "cpu/event=0x76,cmask=1/", 0x1000076);
+	expect_config(ZEN2, "r5300c0", 0xc0);
+	expect_config(A53, "armv8_pmuv3_0/inst_retired/", 0x8);
+}
+
 static void test_mistakes_are_named(void **state)
 {
 	static const char *const mistakes[][2] = {
 		{ " \n", "empty" },
-		{ "cycles,", "expected an event at the end" },
+		{ "{cycles},{", "expected an event at the end" },
 		{ "cycles,,branches", "expected an event before ',branches'" },
 		{ "cycles branches", "expected ',' before 'branches'" },
 		{ "{cycles", "expected ',' or '}'" },
@@ -319,11 +326,10 @@ static void test_mistakes_are_named(void **state)
 		{ "custom_pmu/event=1,event=2/", "twice" },
 		{ "custom_pmu/event=1,companion=1/", "unknown term" },
 		{ "custom_pmu/event=0xfff/", "Merge" },
-		{ "r400076", "reserved" },
+		{ "r80076", "reserved" },
 		{ "cycles/event=1/", "both a name and a number" },
 		{ "cycles/cmask/", "needs a value" },
 		{ "page-faults/edge/", "only AMD's" },
-		{ "cpu/cycles/", "the kernel's PMU" },
 		{ "LS_DISPATCH,usr", "between slashes" },
 	};
 
@@ -368,6 +374,7 @@ int main(void)
 		cmocka_unit_test(test_foreign_mask_lists_the_valid_ones),
 		cmocka_unit_test(test_miscounting_events_warn),
 		cmocka_unit_test(test_typos_get_the_nearest_names),
+		cmocka_unit_test(test_the_kernels_spellings),
 		cmocka_unit_test(test_mistakes_are_named),
 		cmocka_unit_test(test_limits),
 	};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "phrase.h"
 #include "report.h"
@@ -34,7 +35,6 @@ enum column {
 	COLUMN_DEVIATION,
 	COLUMN_REASON,
 	COLUMN_NOTE,
-	COLUMN_PMU,
 	NR_COLUMNS,
 };
 
@@ -65,7 +65,6 @@ static const char *const headings[NR_COLUMNS] = {
 	[COLUMN_DEVIATION] = "deviation",
 	[COLUMN_REASON] = "reason",
 	[COLUMN_NOTE] = "note",
-	[COLUMN_PMU] = "pmu",
 };
 
 /* A cell that is NULL is empty. */
@@ -217,7 +216,8 @@ void report_csv(const struct report_output *output, const struct report *report)
 		add_note(&row, phrase_passes(&report->passes));
 		for (size_t j = 0; j < report->nr_warnings; j++)
 			add_note(&row, report->warnings[j]);
-		row.cells[COLUMN_PMU] = output->pmu;
+		if (output->pmu && strcmp(output->pmu, "custom_pmu") != 0)
+			add_note(&row, phrase("PMU: %s", output->pmu));
 		put_cells(output, row.cells);
 	}
 }
