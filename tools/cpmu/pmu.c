@@ -8,6 +8,13 @@
 #include "../lib/machine.h"
 #include "util.h"
 
+static unsigned int insisted;
+
+unsigned int cpmu_default_pmu_flag(void)
+{
+	return insisted;
+}
+
 /* As reports and sysfs call it */
 static bool is_kernels(const char *name)
 {
@@ -24,9 +31,9 @@ void pmu_insist(const char *name)
 
 	name = trimmed(copy);
 	if (!strcasecmp(name, CUSTOM_PMU_NAME))
-		cpmu_machine_insist(CPMU_MODULE_PMU);
+		insisted = CPMU_MODULE_PMU;
 	else if (is_kernels(name))
-		cpmu_machine_insist(CPMU_KERNEL_PMU);
+		insisted = CPMU_KERNEL_PMU;
 	else
 		die("--pmu takes custom_pmu, or kernel or that PMU's own name, not '%s'",
 		    name);
@@ -42,8 +49,8 @@ const char *pmu_name(void)
 	if (cpmu_machine_load(&machine, &error))
 		die("%s", error.text);
 	if (machine.provider != CPMU_BY_SOFTWARE)
-		cpmu_machine_insist(machine.provider == CPMU_BY_MODULE ?
-					    CPMU_MODULE_PMU :
-					    CPMU_KERNEL_PMU);
+		insisted = machine.provider == CPMU_BY_MODULE ?
+				   CPMU_MODULE_PMU :
+				   CPMU_KERNEL_PMU;
 	return interned(machine.pmu);
 }

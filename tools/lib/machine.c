@@ -20,11 +20,9 @@
 
 #define PMU_FLAGS (CPMU_MODULE_PMU | CPMU_KERNEL_PMU)
 
-static unsigned int insisted;
-
-void cpmu_machine_insist(unsigned int flag)
+__attribute__((weak)) unsigned int cpmu_default_pmu_flag(void)
 {
-	insisted = flag;
+	return 0;
 }
 
 static void read_modules_kinds(struct cpmu_arm_kinds *kinds, cpu_set_t *cpus)
@@ -230,7 +228,7 @@ static bool load_kernel_pmu(struct cpmu_machine *machine)
 int cpmu_machine_choose(struct cpmu_machine *machine, unsigned int flags,
 			struct cpmu_error *error)
 {
-	unsigned int wanted = flags & PMU_FLAGS ?: insisted;
+	unsigned int wanted = flags & PMU_FLAGS ?: cpmu_default_pmu_flag();
 
 	if (wanted == PMU_FLAGS)
 		return cpmu_fail(

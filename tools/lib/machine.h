@@ -51,8 +51,8 @@ static inline int cpmu_machine_load(struct cpmu_machine *machine,
 	return cpmu_machine_choose(machine, 0, error);
 }
 
-/* Gives that flag to all later calls that have none. Only cpmu has this call. */
-void cpmu_machine_insist(unsigned int flag);
+/* The flag for calls that have none. cpmu overrides this, for its --pmu. */
+unsigned int cpmu_default_pmu_flag(void);
 
 /* Says that something needs the module, which is not the provider. */
 int cpmu_fail_no_module(struct cpmu_error *error);
