@@ -4,7 +4,7 @@
 # cpmu stat --function, on one CPU. programs/calls.c has the functions.
 # guest: icount
 # guest-all: icount no-module
-. guest.sh
+. cpmu.sh
 . function.sh
 
 test_counts_only_inside_the_function() {

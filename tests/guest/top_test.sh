@@ -5,7 +5,7 @@
 # guest: arm64 icount
 # guest-all: amd64 icount
 # guest-all: icount no-module
-. guest.sh
+. cpmu.sh
 . top.sh
 
 test_processes_share_the_work_three_to_one() {

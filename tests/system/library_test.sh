@@ -24,7 +24,7 @@ build() {
 
 exports_are_the_header() {
 	nm -D --defined-only "$installed/usr/lib/libcpmu.so" |
-		sed -n 's/.* T \(.*\)@@LIBCPMU_1/\1/p' | sort >exported
+		sed -n 's/.* T \(.*\)@@LIBCPMU_1.*/\1/p' | sort >exported
 	cpp -P "$installed/usr/include/cpmu.h" | grep -oP '\bcpmu_\w+(?=\()' |
 		sort | diff - exported
 	grep -qx cpmu_open exported

@@ -11,6 +11,7 @@
 #include <wordexp.h>
 
 #include "../../lib/word.h"
+#include "../event_list.h"
 #include "../pmu.h"
 #include "study.h"
 
@@ -140,7 +141,7 @@ static void take_option(struct compare_options *options, int option)
 {
 	switch (option) {
 	case 'e':
-		append_item(&options->stat.events, optarg);
+		append_events(&options->stat.events, optarg);
 		break;
 	case 'h':
 		fputs(usage, stdout);
