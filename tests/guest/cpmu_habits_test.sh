@@ -66,6 +66,12 @@ test_detail_has_perfs_events() {
 		(.metrics | length == 5 and .[0].name == "l1d-miss-rate" and .[0].unit == "%")'
 }
 
+test_one_thread_uses_one_cpu() {
+	cpmu_stat -e task-clock,user_time,system_time true
+	check_json '.elapsed_ns as $all | .events | map(.count) as [$clock, $user, $system] |
+		$user + $system | . >= $clock and . <= $all * 1.02'
+}
+
 test_metric_only() {
 	cpmu stat --metric-only -M ipc:u,cpi:u=1/ipc -I 5 --interval-count 2 -o table \
 		loop straight 500000

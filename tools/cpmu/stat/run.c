@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@
 #define GRACE_NS (2 * NS_PER_SECOND)
 
 /* What the child may add to its memory on the way to its exec */
-#define EXEC_BYTES (1 << 20)
+#define EXEC_KIB 1024
 
 /* The default of fs.nr_open */
 #define MANY_FILES (1024 * 1024)
@@ -115,7 +116,7 @@ static _Noreturn void become_command(char **command, int channel)
 	signal(SIGCHLD, inherited.on_child);
 	setrlimit(RLIMIT_NOFILE, &inherited.files);
 	getrusage(RUSAGE_SELF, &usage);
-	send(channel, &usage.ru_maxrss, sizeof(usage.ru_maxrss), MSG_NOSIGNAL);
+	send(channel, &usage, sizeof(usage), MSG_NOSIGNAL);
 	if (read(channel, &go, 1) != 1)
 		_exit(EXIT_TROUBLE);
 	sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
@@ -128,7 +129,6 @@ static _Noreturn void become_command(char **command, int channel)
 void run_prepare(struct run *run)
 {
 	int channel[2];
-	long kibibytes;
 
 	run_init();
 	if (!run->command)
@@ -146,8 +146,7 @@ void run_prepare(struct run *run)
 	}
 	close(channel[1]);
 	run->channel = channel[0];
-	if (read(run->channel, &kibibytes, sizeof(kibibytes)) > 0)
-		run->forked_bytes = kibibytes * 1024ULL;
+	recv(run->channel, &run->forked, sizeof(run->forked), MSG_WAITALL);
 }
 
 void run_start(struct run *run)
@@ -182,9 +181,27 @@ static bool watches_tasks(const struct run *run)
 				 (run->threads && run->threads->count));
 }
 
-static uint64_t ns_of(struct timeval time)
+static uint64_t ns_between(struct timeval from, struct timeval to)
 {
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000ULL;
+	timersub(&to, &from, &to);
+	return to.tv_sec < 0 ? 0 :
+			       to.tv_sec * NS_PER_SECOND + to.tv_usec * 1000ULL;
+}
+
+/* The kernel's figures are of the process, so from before the exec too. */
+static struct report_usage usage_of(const struct run *run,
+				    const struct rusage *end)
+{
+	const struct rusage *forked = &run->forked;
+
+	return (struct report_usage){
+		.known = true,
+		.user_ns = ns_between(forked->ru_utime, end->ru_utime),
+		.system_ns = ns_between(forked->ru_stime, end->ru_stime),
+		.life_ns = now_ns() - run->start_ns,
+		.peak_bytes = end->ru_maxrss * 1024ULL,
+		.peak_is_bound = end->ru_maxrss <= forked->ru_maxrss + EXEC_KIB,
+	};
 }
 
 static bool has_ended(struct run *run)
@@ -197,16 +214,7 @@ static bool has_ended(struct run *run)
 		       !any_alive(run->threads, false);
 	if (wait4(run->child, &status, WNOHANG, &usage) <= 0)
 		return false;
-	run->usage = (struct report_usage){
-		.known = true,
-		.user_ns = ns_of(usage.ru_utime),
-		.system_ns = ns_of(usage.ru_stime),
-		.life_ns = now_ns() - run->start_ns,
-		.peak_bytes = usage.ru_maxrss * 1024ULL,
-	};
-	/* The kernel's peak is of the process, so from before the exec too. */
-	run->usage.peak_is_bound = run->usage.peak_bytes <=
-				   run->forked_bytes + EXEC_BYTES;
+	run->usage = usage_of(run, &usage);
 	run->status = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :
 					    WEXITSTATUS(status);
 	if (run->terminated && !run->interrupted && WIFSIGNALED(status) &&

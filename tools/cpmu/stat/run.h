@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "../report/report.h"
 #include "../target.h"
@@ -24,7 +25,7 @@ struct run {
 	pid_t child;
 	int channel; /* to the child, until it calls exec */
 	uint64_t start_ns;
-	uint64_t forked_bytes; /* the memory of the child, before its exec */
+	struct rusage forked; /* what the child had used before its exec */
 	bool interrupted, terminated;
 	int status; /* for cpmu to exit with, once the run is over */
 	struct report_usage usage; /* likewise */
