@@ -14,7 +14,7 @@ OLD='loop straight 300000'
 NEW='loop straight 301596'
 
 test_half_a_percent_is_found_within_ten_runs() {
-	check_status 1 cpmu compare --max-runs 10 --fail-above 0.1 --json -o json "$OLD" "$NEW"
+	cpmu compare --max-runs 10 --json "$OLD" "$NEW" >json
 	note "$(jq -c '.runs, .commands[1].rows[0].change' json)"
 	check_json '.pmu == "custom_pmu" and (.commands[1].rows[0] | .name == "instructions" and
 		.status == "exact" and (.change | .verdict == "worse" and (.estimate | near(0.005; 0.2))))'

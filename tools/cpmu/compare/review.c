@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a comparison has to say besides its rows. */
+#include <math.h>
 #include <string.h>
 
 #include "../report/phrase.h"
@@ -14,9 +15,11 @@ struct report_spread comparison_spread(const struct series *series)
 
 	if (!series_median(series, &median))
 		return spread;
+	/* An outlier is off by a share of the median, so that must be positive. */
 	for (size_t i = 0; i < series->count; i++)
-		samples_add(&samples, i, series->values[i], false);
-	spread = samples_spread(&samples, median,
+		samples_add(&samples, i,
+			    copysign(1, median) * series->values[i], false);
+	spread = samples_spread(&samples, fabs(median),
 				series->kind != SERIES_METRIC);
 	samples_free(&samples);
 	return spread;
