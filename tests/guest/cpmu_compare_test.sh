@@ -25,8 +25,8 @@ test_passes_and_metrics() {
 	cpmu compare --max-runs 9 --no-aslr --json -e branches:u,branches:u -M ipc:u \
 		'loop spin 20000' 'loop spin 10000' >json
 	check_json '.passes > 1 and (.commands[1].rows[:3] | all(.status == "exact") and
-		map(.change | .verdict, .more_is_better) ==
-		["better", false, "better", false, "the same", true])'
+		all(.[0, 1]; .change | .verdict == "better" and .ci95[1] < -0.2) and
+		(.[2].change | .more_is_better and (.estimate | fabs) < 0.01))'
 }
 
 test_a_report_of_stat_is_a_baseline() {
