@@ -70,7 +70,7 @@ test_one_counter_leaves_no_comparison() {
 	on_arm || check_json '.metrics[0].note | test("different passes")'
 	check_json 'all(.events[]; .status == "exact") and
 		(.passes | .difference == null and
-			(.reason | test("no counter was left.*max_counters=1")))'
+			(.reason | test("no counter was left.*(max_counters=1|has 1 free)")))'
 }
 
 test_ordinary_user() {

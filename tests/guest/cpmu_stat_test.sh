@@ -41,6 +41,7 @@ test_status_is_the_commands() {
 }
 
 test_rotated_counts_have_error_bars() {
+	need_module
 	cpmu_stat -e "instructions:uD,$(copies 9 instructions:u)" loop straight 2000000
 	check_json '.events[0].count as $truth | .events[0].status == "exact" and
 		all(.events[1:][]; .status == "estimated" and .raw < .count and
@@ -65,7 +66,7 @@ test_most_events_and_the_commands_own_limit() {
 }
 
 test_one_pinned_event_too_many() {
-	set_parameter max_counters 1
+	leave_counters 1
 	cpmu_stat -e instructions:D,instructions:D true
 	check_json '[.events[].status] == ["exact", "not counted"] and
 		(.events[1].reason | test("pinned"))'
@@ -110,7 +111,7 @@ test_failed_runs_and_a_dry_pipe_are_reported() {
 
 test_strict() {
 	check_status 0 cpmu stat --strict -e instructions,cs true
-	set_parameter max_counters 1
+	leave_counters 1
 	check_status 123 cpmu stat --strict -r 2 -e instructions:D,branches:D true
 	check_grep 'strict: branches:D is not counted' output
 	check_status 7 cpmu stat --strict -e instructions:D,branches:D sh -c 'exit 7'
@@ -125,9 +126,9 @@ test_intervals_add_up() {
 }
 
 test_csv_has_one_header_and_quotes() {
-	cpmu stat -x , -I 10 -o csv -e 'custom_pmu/cycles,usr/' loop straight 1000000
+	cpmu stat -x , -I 10 -o csv -e 'cpu/cycles,usr/' loop straight 1000000
 	check_eq headers "$(grep -c '^value,unit,name,' csv)" 1
-	check_grep '^[0-9]+,,"custom_pmu/cycles,usr/",[0-9]+,100,exact,' csv
+	check_grep '^[0-9]+,,"cpu/cycles,usr/",[0-9]+,100,exact,' csv
 }
 
 test_signal_still_gives_the_report() {
@@ -148,6 +149,7 @@ test_mistakes_are_refused_before_the_command() {
 }
 
 test_full_group_is_told_who_holds_the_counters() {
+	need_module
 	check_refused "has 6 events.* of the CPU's 6;.*max_counters=0 leaves 1" \
 		-e "{$(copies 6 branches)}"
 	set_parameter max_counters 2
@@ -157,6 +159,7 @@ test_full_group_is_told_who_holds_the_counters() {
 test_no_free_counter() {
 	local free=6
 
+	need_module
 	# Raw, because perf 7.3 would open a generic name on our PMU as well.
 	on_arm || free=5
 	check_status 125 perf stat -a -o /dev/null -e "$(copies $free r8:D)" \
@@ -182,6 +185,7 @@ test_ordinary_user() {
 }
 
 test_list_matches_sysfs() {
+	need_module
 	cpmu list --names generic vendor | sort >listed
 	check_eq "the names" "$(cat listed)" "$(cd "$PMU/events" && printf '%s\n' * | sort)"
 	cpmu list 'INSTR*RETIRED' metric >table

@@ -217,7 +217,7 @@ TEST(failures_have_codes_and_leak_nothing)
 	check(!cpmu_open("cycles,nonsense", &error));
 	check_eq(error.code, CPMU_ERROR_UNKNOWN_EVENT);
 	check(!cpmu_open(NULL, NULL));
-	check(!cpmu_open("cycles,{" SIX("branches") "}", &error));
+	check(!cpmu_open("cycles,{" SIX("branches") ",branches}", &error));
 	check_eq(error.code, CPMU_ERROR_TOO_MANY);
 	check_eq(cpmu_fit(SIX("branches"), NULL), cpmu_capacity(NULL, 0, NULL));
 	for (int fd = next_fd; fd < next_fd + 30; fd++)
@@ -227,16 +227,17 @@ TEST(failures_have_codes_and_leak_nothing)
 TEST(a_descriptor_is_an_ordinary_events)
 {
 	struct cpmu_set *set = open_set("branches:u,instructions:u");
-	uint64_t values[8];
+	uint64_t before[8], values[8];
 	int fd;
 
 	run_region(set, 1000);
 	fd = cpmu_fd(set, 0, 1);
+	must(read(fd, before, sizeof(before)));
 	event_enable(fd);
 	spin(20000);
 	event_disable(fd);
 	must(read(fd, values, sizeof(values)));
-	check_near(values[3], 20000 * SPIN_INSTRUCTIONS, OVERHEAD);
+	check_near(values[3] - before[3], 20000 * SPIN_INSTRUCTIONS, OVERHEAD);
 
 	/* The set has kept what it counted before. The linker's work is in that. */
 	run_region(set, 300000);
@@ -332,9 +333,11 @@ static const struct cpmu_value *value_after(struct cpmu_set *set,
 
 TEST(only_an_exec_that_drops_the_events_makes_them_incomplete)
 {
-	struct cpmu_set *set = start_family("page-faults,instructions", 0);
 	const struct cpmu_value *value;
+	struct cpmu_set *set;
 
+	need_module();
+	set = start_family("page-faults,instructions", 0);
 	check_eq(value_after(set, exec_while_not_dumpable)->status, CPMU_EXACT);
 
 	value = value_after(set, exec_with_another_euid);
@@ -394,8 +397,14 @@ TEST(metrics_of_a_region)
 	ok(!cpmu_read(set, &error));
 
 	ok(!cpmu_metrics_evaluate(metrics, set, 0, &error));
-	check(half->has_interval && half->low <= 0.5 && 0.5 <= half->high);
-	check(half->high - half->low < 0.02);
+	if (!strcmp(cpmu_pmu(set), "custom_pmu")) {
+		check(half->has_interval && half->low <= 0.5 &&
+		      0.5 <= half->high);
+		check(half->high - half->low < 0.02);
+	} else {
+		check(half->has_value && !half->has_interval);
+		check(strstr(half->reason, "the kernel rotated"));
+	}
 	check(!cpmu_metrics_get(metrics, 1)->has_value);
 	ok(!cpmu_metrics_evaluate(metrics, set, 500000000, &error));
 	check_range(cpmu_metrics_get(metrics, 1)->value, 19800000, 20200000);

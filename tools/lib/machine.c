@@ -197,6 +197,7 @@ static void identify_arm(struct cpmu_machine *machine,
 				      kinds[kind].has[i];
 		}
 	}
+	machine->has[CPMU_ARM_SW_INCR] = true; /* the kernel hides it */
 	machine->generic = false;
 	machine->branches = branches_of(all_have) ?: branches_of(machine->has);
 	snprintf(machine->model, sizeof(machine->model), "pmuv3");
