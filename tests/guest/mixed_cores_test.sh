@@ -98,7 +98,9 @@ test_nor_is_it_when_the_event_rotates_too() {
 test_it_is_scaled_where_the_task_keeps_to_its_kind() {
 	taskset -c "$BIG" cpmu stat --json -o json -e "$(copies 8 br_retired:u)" \
 		loop branchy 5000000
-	check_json 'all(.events[]; .status == "estimated" and (.count | near(1.5e7; 0.1)))'
+	# In so few ticks, the kernel's rotation may never reach one of them.
+	check_json '(.pmu != "custom_pmu") as $kernels | all(.events[];
+		($kernels or .status == "estimated") and (.count | near(1.5e7; 0.1)))'
 }
 
 test_metrics_of_both_kinds_do_not_suffer_from_those_of_one() {

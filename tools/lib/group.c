@@ -441,7 +441,7 @@ static int open_on_kinds(struct cpmu_group *group, struct cpmu_request request,
 	*group = (struct cpmu_group){};
 	for (size_t i = 0; i < cores->nr_kinds; i++) {
 		request.kind = &cores->kinds[i];
-		if (!is_for_kind(&request, request.kind))
+		if (!on_all && !is_for_kind(&request, request.kind))
 			continue;
 		ret = group->fds ? add_twin(group, &request, error) :
 				   open_on_one_pmu(group, &request, error);
