@@ -15,6 +15,8 @@ static void check_events(const struct cpmu_machine *machine,
 
 		assert(*event->name);
 		assert(i ? event->group - event[-1].group <= 1 : !event->group);
+		if (event->software)
+			continue;
 		/* The library takes the driver's EINVAL to mean a full group. */
 		assert(machine->zen ?
 			       !cpmu_amd_check(event->config) :

@@ -354,9 +354,9 @@ static void choose_layout(struct cpmu_group *group,
 	group->reporter = choose_reporter(group, request);
 }
 
-static int open_on_one_pmu(struct cpmu_group *group,
-			   const struct cpmu_request *request,
-			   struct cpmu_error *error)
+int cpmu_group_open_one(struct cpmu_group *group,
+			const struct cpmu_request *request,
+			struct cpmu_error *error)
 {
 	size_t most = request->count * MOST_FDS_PER_EVENT + 1;
 	int ret, tries = 0;
@@ -367,7 +367,7 @@ static int open_on_one_pmu(struct cpmu_group *group,
 		.readings = calloc(most, sizeof(*group->readings)),
 	};
 	if (!group->fds || !group->slots || !group->readings) {
-		cpmu_group_close(group);
+		cpmu_group_close_one(group);
 		return cpmu_fail_memory(error);
 	}
 	choose_layout(group, request);
@@ -378,118 +378,17 @@ static int open_on_one_pmu(struct cpmu_group *group,
 	} while (!ret && ++tries < CPMU_OPEN_TRIES &&
 		 is_half_inherited(group, request->flags));
 	if (ret)
-		cpmu_group_close(group);
+		cpmu_group_close_one(group);
 	return ret;
 }
 
-static bool takes_counters(const struct cpmu_request *request)
-{
-	for (size_t i = 0; i < request->count; i++) {
-		if (!request->events[i].software && !request->events[i].absent)
-			return true;
-	}
-	return false;
-}
-
-/* For a thread, visits.c watches the kinds of core that are left out. */
-static bool is_for_kind(const struct cpmu_request *request,
-			const struct cpmu_core_kind *kind)
-{
-	if (request->cpu >= 0)
-		return cpmu_cpus_have(&kind->cpus, request->cpu);
-	for (size_t i = 0; i < request->count; i++) {
-		cpu_set_t lacking = cpmu_event_lacking(request->cores,
-						       &request->events[i]);
-
-		if (cpmu_cpus_meet(&lacking, &kind->cpus))
-			return false;
-	}
-	return true;
-}
-
-static int add_twin(struct cpmu_group *group,
-		    const struct cpmu_request *request,
-		    struct cpmu_error *error)
-{
-	struct cpmu_group *twin = malloc(sizeof(*twin));
-	int ret;
-
-	if (!twin)
-		return cpmu_fail_memory(error);
-	ret = open_on_one_pmu(twin, request, error);
-	if (ret) {
-		group->fitted = twin->fitted;
-		free(twin);
-		return ret;
-	}
-	for (size_t i = 0; i < request->count; i++) {
-		if (twin->slots[i] == CPMU_NO_SLOT)
-			group->slots[i] = CPMU_NO_SLOT;
-	}
-	twin->twin = group->twin;
-	group->twin = twin;
-	return 0;
-}
-
-static int open_on_kinds(struct cpmu_group *group, struct cpmu_request request,
-			 struct cpmu_error *error)
-{
-	bool on_all = request.trial && request.flags & CPMU_UNROTATED;
-	const struct cpmu_cores *cores = request.cores;
-	int ret = 0;
-
-	*group = (struct cpmu_group){};
-	for (size_t i = 0; i < cores->nr_kinds; i++) {
-		request.kind = &cores->kinds[i];
-		if (!on_all && !is_for_kind(&request, request.kind))
-			continue;
-		ret = group->fds ? add_twin(group, &request, error) :
-				   open_on_one_pmu(group, &request, error);
-		if (ret && (ret != CPMU_ERROR_TOO_MANY || on_all)) {
-			cpmu_group_close(group);
-			return ret;
-		}
-	}
-	if (group->fds)
-		return 0;
-	if (!ret && request.cpu >= 0)
-		return cpmu_fail_open(&request, 0, ENODEV, error);
-	return ret   ?:
-		       cpmu_fail(
-			       error, CPMU_ERROR_TOO_MANY,
-			       "no kind of core has all the events of the group of '%.120s'",
-			       request.events->name);
-}
-
-int cpmu_group_open(struct cpmu_group *group,
-		    const struct cpmu_request *request,
-		    struct cpmu_error *error)
-{
-	if (by_module(request) || !request->cores->nr_kinds ||
-	    !takes_counters(request))
-		return open_on_one_pmu(group, request, error);
-	return open_on_kinds(group, *request, error);
-}
-
-static void release(struct cpmu_group *group)
+void cpmu_group_close_one(struct cpmu_group *group)
 {
 	close_fds(group);
 	free(group->fds);
 	free(group->slots);
 	free(group->readings);
 	free(group->buffer);
-}
-
-void cpmu_group_close(struct cpmu_group *group)
-{
-	while (group->twin) {
-		struct cpmu_group *twin = group->twin;
-
-		group->twin = twin->twin;
-		release(twin);
-		free(twin);
-	}
-	release(group);
 	*group = (struct cpmu_group){ .fitted = group->fitted };
 }
 
@@ -645,7 +544,7 @@ static bool read_event(struct cpmu_group *group, int slot)
 	return true;
 }
 
-static bool read_on_one_pmu(struct cpmu_group *group)
+static bool read_one(struct cpmu_group *group)
 {
 	int step = fds_per_event(group);
 	bool ok = !has_leader(group) ||
@@ -659,11 +558,11 @@ static bool read_on_one_pmu(struct cpmu_group *group)
 
 int cpmu_group_read(struct cpmu_group *group, struct cpmu_error *error)
 {
-	bool ok = read_on_one_pmu(group);
+	bool ok = read_one(group);
 
 	for (struct cpmu_group *twin = group->twin; twin && ok;
 	     twin = twin->twin) {
-		ok = read_on_one_pmu(twin);
+		ok = read_one(twin);
 		group->evicted |= twin->evicted;
 	}
 	if (!ok)

@@ -29,7 +29,8 @@ struct cpmu_request {
 	 * PMU must have room now, and on every kind of core.
 	 */
 	bool trial;
-	const struct cpmu_core_kind *kind; /* only within group.c */
+	const struct cpmu_core_kind
+		*kind; /* its PMU, for cpmu_group_open_one() */
 };
 
 #define CPMU_NO_SLOT (-1)
@@ -80,6 +81,12 @@ int cpmu_group_open(struct cpmu_group *group,
 		    const struct cpmu_request *request,
 		    struct cpmu_error *error);
 void cpmu_group_close(struct cpmu_group *group);
+
+/* The same without twins, for twins.c */
+int cpmu_group_open_one(struct cpmu_group *group,
+			const struct cpmu_request *request,
+			struct cpmu_error *error);
+void cpmu_group_close_one(struct cpmu_group *group);
 
 /* Whether its leader could carry another group. */
 bool cpmu_group_can_carry(const struct cpmu_group *group);
