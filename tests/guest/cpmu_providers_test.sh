@@ -25,9 +25,9 @@ test_every_spelling_counts_the_same_on_both() {
 	check_refused 'for the module alone' --pmu kernel -e custom_pmu/cycles/
 }
 
-# Arm's driver would admit it, and never run it.
+# With no exec to start it, Arm's driver would admit it, and never run it.
 test_a_group_of_one_too_many() {
-	check_refused 'only [56] fit' --pmu kernel -e "{$(copies 7 instructions)}"
+	check_refused 'only [56] fit' --pmu kernel -a -e "{$(copies 7 instructions)}"
 }
 
 test_a_common_event_that_the_core_lacks_is_no_zero() {

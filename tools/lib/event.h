@@ -56,9 +56,9 @@ struct cpmu_event {
 	cpu_set_t cpus;
 	char scale_note[80]; /* what a count is worth, or "" */
 	unsigned int modifiers;
+	enum cpmu_time time;
 	size_t group; /* rises from 0; members of a group are neighbours */
 	const char *note;
-	enum cpmu_time time;
 	/* If it cannot be counted at all: why, and the status that it gets */
 	const char *absent;
 	enum cpmu_status absent_status;
