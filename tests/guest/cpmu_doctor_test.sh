@@ -104,6 +104,7 @@ test_module_is_not_loaded() {
 	check_refused 'not loaded: run .sudo modprobe custom_pmu' -e custom_pmu/cycles/
 	check_status 0 cpmu doctor
 	check_grep '^  advice +module +not loaded.*it would add a 95% interval' output
+	check_grep '^  ok +counters +the kernel.s PMU has [56] free' output
 	check_grep '^  ok +instructions +counted 1000000 in a loop of 1000000' output
 	check_grep '^ +fix: .*sudo modprobe custom_pmu$' output
 }

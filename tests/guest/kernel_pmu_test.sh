@@ -12,29 +12,21 @@
 . cpmu.sh
 
 # 32 instructions and one branch in each turn; a real libc starts in under a million.
-WORK='loop straight 1000000'
-IS_WORK='(. > 32e6 and . < 33e6)'
-
-# stat_work ARGUMENT...
-stat_work() {
-	# shellcheck disable=SC2086 # a command and its arguments
-	cpmu_stat "$@" -- $WORK
-}
-
 test_a_loop_counts_right() {
-	stat_work -e task-clock,branches:u -M ipc:u
+	cpmu_stat -e task-clock,branches:u -M ipc:u loop straight 1000000
 	check_json '(.pmu | IN("custom_pmu", "software") | not) and
 		all(.events[], .metrics[]; .status == "exact") and
 		(.events[1].count | . > 1e6 and . < 1.2e6) and
-		(.events[] | select(.name == "instructions:u").count | '"$IS_WORK)"
+		(.events[] | select(.name == "instructions:u").count | . > 32e6 and . < 33e6)'
 }
 
-# Of so many, some get no turn in a run this short.
+# By the clock, so that a real CPU sees some ticks too. Some events get no turn.
 test_rotation_has_no_interval_and_says_what_would() {
-	stat_work -e "$(copies 33 instructions:u)"
-	check_json 'all(.events[]; .status != "exact" and .ci95 == null and
-		(.reason | test("--passes") and test("custom_pmu module")))'
-	check_json 'any(.events[]; .status == "estimated" and .count > .raw)'
+	cpmu stat --json -o json --timeout 40 -e "$(copies 33 instructions:u)" \
+		loop straight 1000000000000 || :
+	check_json 'any(.events[]; .status == "estimated" and .count > .raw) and
+		all(.events[] | select(.status != "exact"); .ci95 == null and
+			(.reason | test("--passes") and test("custom_pmu module")))'
 }
 
 test_passes_fit_beside_the_watchdog() {

@@ -157,6 +157,7 @@ static int count_counters(unsigned int flags, struct cpmu_error *error)
 	struct cpmu_set *set = cpmu_create("branch-misses:u", CPMU_KERNEL_PMU,
 					   error);
 	struct cpmu_event events[MOST_COUNTERS];
+	struct cpmu_error refusal;
 	struct cpmu_request request;
 	struct cpmu_group group;
 	int ret;
@@ -172,9 +173,11 @@ static int count_counters(unsigned int flags, struct cpmu_error *error)
 	request.events = events;
 	request.flags = flags;
 	request.trial = true;
-	ret = cpmu_group_open(&group, &request, error);
+	ret = cpmu_group_open(&group, &request, &refusal);
 	if (!ret || ret == CPMU_ERROR_TOO_MANY)
 		ret = ret ? (int)group.fitted : group.nr_fds;
+	else
+		*error = refusal;
 	cpmu_group_close(&group);
 	cpmu_close(set);
 	return ret;
