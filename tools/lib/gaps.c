@@ -15,6 +15,7 @@ static const char *const reasons[] = {
 	PREFIX "threads were born faster than they could be attached",
 	PREFIX "a PID namespace or hidepid hides some of the system's threads",
 	PREFIX "the target used far more CPU time than was counted",
+	PREFIX "the thread ran on a CPU that cannot count these events",
 };
 
 void cpmu_value_mark(struct cpmu_value *value, unsigned int gaps)

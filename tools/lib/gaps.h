@@ -14,6 +14,7 @@ enum cpmu_gap {
 	CPMU_GAP_THREADS = 1 << 4,
 	CPMU_GAP_HIDDEN = 1 << 5,
 	CPMU_GAP_CPU_TIME = 1 << 6,
+	CPMU_GAP_UNFIT_CPU = 1 << 7,
 };
 
 /* Marks @value as incomplete. If it has no count, @gaps become the reason. */

@@ -22,6 +22,9 @@ enum {
 	READ_VALUES
 };
 
+/* "rdpmc" in the format of the kernel's PMUv3 */
+#define ARM_USER_READS 0x2
+
 /* An event, its companion, and those of its sketch */
 #define MOST_FDS_PER_EVENT (2 + CUSTOM_PMU_SKETCH_HALVES)
 
@@ -59,8 +62,11 @@ static void address(struct perf_event_attr *attr,
 		attr->type = kind ? kind->type : request->machine->type;
 	else if (kind)
 		attr->config |= (uint64_t)kind->type << PERF_PMU_TYPE_SHIFT;
-	if (!by_module(request) && request->machine->kinds.count)
-		attr->config &= ~CUSTOM_PMU_ARM_KINDS;
+	if (by_module(request) || !request->machine->kinds.count)
+		return;
+	attr->config &= ~CUSTOM_PMU_ARM_KINDS;
+	if (request->user_reads)
+		attr->config1 |= ARM_USER_READS;
 }
 
 static struct perf_event_attr attr_of(const struct cpmu_request *request,
@@ -285,8 +291,10 @@ static int add_events(struct cpmu_group *group,
 /* The leader goes first, which takes all that it carries off the counters. */
 static void close_fds(struct cpmu_group *group)
 {
-	for (int slot = 0; slot < group->nr_fds; slot++)
-		close(group->fds[slot]);
+	for (int slot = 0; slot < group->nr_fds; slot++) {
+		if (group->fds[slot] >= 0)
+			close(group->fds[slot]);
+	}
 	group->nr_fds = 0;
 	group->nr_values = 0;
 	group->nr_groups = 0;

@@ -23,6 +23,7 @@ struct cpmu_request {
 	uint64_t tag; /* see CUSTOM_PMU_INVENTORY */
 	bool losses; /* ask the driver: see CUSTOM_PMU_LOST_EXEC */
 	bool carry; /* let a leader carry the events: see CUSTOM_PMU_CARRIED */
+	bool user_reads; /* ask the kernel's PMU to let user mode read them */
 	struct cpmu_group *carrier; /* a group whose leader may, or NULL */
 	/*
 	 * It is opened only to see whether it fits. With CPMU_UNROTATED, the kernel's
@@ -39,7 +40,7 @@ struct cpmu_request {
 #define CPMU_OPEN_TRIES 20
 
 struct cpmu_group {
-	/* Descriptors, in the order that they were opened */
+	/* Descriptors, in the order that they were opened; -1 if a mapping took over */
 	int *fds;
 	int nr_fds;
 	/* Each event's place in fds, or CPMU_NO_SLOT if the target lacks it */

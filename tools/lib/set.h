@@ -52,6 +52,7 @@ struct cpmu_set {
 	struct cpmu_target *targets;
 	size_t nr_targets, max_targets;
 	struct cpmu_value *totals; /* one for each event */
+	const char *why_module; /* readers do not use the kernel's PMU, or NULL */
 	bool knows_unfit;
 	struct cpmu_remarks remarks;
 	char user_mode_note[160];
@@ -103,6 +104,10 @@ int cpmu_set_check_attached(const struct cpmu_set *set,
 
 /* The next start would make the kernel forget that a pinned group lost out. */
 int cpmu_set_note_evictions(struct cpmu_set *set, struct cpmu_error *error);
+
+/* Why an event that always rises has no count, if it did not */
+#define CPMU_STOOD_STILL \
+	"the counter stood still, as under some hypervisors: see 'cpmu doctor'"
 
 /* The value of an event that has not been read. */
 struct cpmu_value cpmu_blank_value(const struct cpmu_event *event);

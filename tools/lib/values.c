@@ -239,9 +239,7 @@ static void judge(struct cpmu_set *set, size_t event, const struct fate *fate,
 		 value->time_running > STALLED_NS &&
 		 cpmu_event_always_rises(&set->machine,
 					 &set->list.events[event]))
-		cpmu_value_withhold(
-			value, CPMU_NOT_COUNTED,
-			"the counter stood still, as under some hypervisors: see 'cpmu doctor'");
+		cpmu_value_withhold(value, CPMU_NOT_COUNTED, CPMU_STOOD_STILL);
 	else if (value->status == CPMU_ESTIMATED &&
 		 set->machine.provider != CPMU_BY_MODULE)
 		value->reason = KERNEL_ROTATED;
