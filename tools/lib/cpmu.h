@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #ifdef __cplusplus
@@ -35,6 +36,10 @@ extern "C" {
 
 /* Limit of cpmu_measure() */
 #define CPMU_MAX_CALLS 1000000
+
+/* Limits of named regions */
+#define CPMU_MAX_NAME 255 /* bytes */
+#define CPMU_MAX_DEPTH 65536 /* regions that one thread is in */
 
 enum cpmu_error_code {
 	CPMU_ERROR_SYSTEM = -1, /* a system call failed */
@@ -244,6 +249,92 @@ int cpmu_metrics_evaluate(struct cpmu_metrics *metrics,
 const struct cpmu_metric *cpmu_metrics_get(const struct cpmu_metrics *metrics,
 					   size_t metric);
 
+/* Named regions */
+
+/* Unlike other handles, it serves any number of threads at once. */
+struct cpmu_profile;
+
+/*
+ * With NULL for @events, `cpmu stat --regions` chooses them, or else $CPMU_EVENTS and
+ * $CPMU_METRICS do. Without any of those the markers do nothing.
+ */
+struct cpmu_profile *cpmu_profile_open(const char *events,
+				       struct cpmu_error *error);
+
+/* The same, with a list of @metrics as for `cpmu stat -M`. Either may be NULL. */
+struct cpmu_profile *cpmu_profile_create(const char *events,
+					 const char *metrics,
+					 struct cpmu_error *error);
+
+/* No thread may be in another call on it, or make one later. */
+void cpmu_profile_close(struct cpmu_profile *profile);
+
+/* Lazy binding would be counted in the first region. */
+#ifdef __has_attribute
+#if __has_attribute(noplt)
+#define CPMU_MARKER __attribute__((noplt))
+#endif
+#endif
+#ifndef CPMU_MARKER
+#define CPMU_MARKER
+#endif
+
+/*
+ * The markers. An end names the innermost region of its thread; any other is
+ * CPMU_ERROR_INVALID, and ends nothing. In a thread that could not have counters both
+ * fail, but the calls are counted and the results say why. @profile may be NULL.
+ */
+CPMU_MARKER int cpmu_region_begin(struct cpmu_profile *profile,
+				  const char *name);
+CPMU_MARKER int cpmu_region_end(struct cpmu_profile *profile, const char *name);
+
+struct cpmu_region_counts {
+	const struct cpmu_value *const *values; /* nr_events of them */
+	const struct cpmu_metric *const *metrics; /* nr_metrics of them */
+};
+
+/* A region's calls that have ended, less the markers' own share */
+struct cpmu_region {
+	const char *name;
+	pid_t thread; /* 0 in a total */
+	const char *comm; /* the thread's name, or NULL in a total */
+	uint64_t calls;
+	uint64_t unended; /* begun, and still open or left so by their thread */
+	uint64_t unmatched; /* ends that were errors */
+	bool encloses; /* other regions, so that its two counts differ */
+	struct cpmu_region_counts inclusive; /* with the regions in it */
+	struct cpmu_region_counts exclusive; /* without them */
+	size_t nr_threads; /* of a total: those that have ended too */
+	const struct cpmu_region *const *threads;
+};
+
+struct cpmu_results {
+	const char *pmu; /* as from cpmu_pmu(); NULL if the markers do nothing */
+	const char *reads; /* such as "user mode" or "read()"; likewise */
+	const char *reads_reason; /* why not in user mode, or NULL */
+	const char *warning; /* that some calls are in no row, or NULL */
+	size_t nr_events, nr_metrics;
+	size_t nr_regions;
+	/* The totals, in the order of their first use */
+	const struct cpmu_region *const *regions;
+};
+
+/* The results so far. Other threads may go on, and the results outlast the profile. */
+const struct cpmu_results *cpmu_profile_read(struct cpmu_profile *profile,
+					     struct cpmu_error *error);
+void cpmu_results_free(const struct cpmu_results *results);
+
+enum cpmu_report_flag {
+	CPMU_REPORT_TABLE = 0,
+	CPMU_REPORT_JSON = 1 << 0,
+	CPMU_REPORT_CSV = 1 << 1,
+	CPMU_REPORT_THREADS = 1 << 2, /* each thread's rows follow a total's */
+};
+
+/* Writes the results so far, or nothing if the markers do nothing. */
+int cpmu_profile_report(struct cpmu_profile *profile, FILE *out,
+			unsigned int flags, struct cpmu_error *error);
+
 /* What this machine offers */
 
 struct cpmu_event_info {
@@ -279,6 +370,36 @@ void cpmu_free_description(const struct cpmu_machine_info *info);
 int cpmu_capacity(char *text, size_t size, struct cpmu_error *error);
 
 #ifdef __cplusplus
+}
+
+extern "C++" {
+namespace cpmu
+{
+/* A region that lasts as long as the guard. So must the text of @name. */
+class region {
+public:
+	region(cpmu_profile *profile, const char *name)
+		: profile_(profile)
+		, name_(name)
+	{
+		cpmu_region_begin(profile_, name_);
+	}
+
+	~region()
+	{
+		cpmu_region_end(profile_, name_);
+	}
+
+#if __cplusplus >= 201103L
+	region(const region &) = delete;
+	region &operator=(const region &) = delete;
+#endif
+
+private:
+	cpmu_profile *const profile_;
+	const char *const name_;
+};
+}
 }
 #endif
 

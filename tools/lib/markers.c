@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The begin and the end of a region. A begin reads last and an end reads first. For
+ * one name each takes the same path every time, so share.c can measure its cost.
+ * All other work is a detour, which has two reads of its own around it.
+ */
+#include <errno.h>
+#include <string.h>
+
+#include "profile.h"
+
+#define COLD __attribute__((cold, noinline))
+
+/* The read's cost is partly in every open region. */
+static COLD void note_dear_read(struct cpmu_thread *thread)
+{
+	for (struct cpmu_frame *frame = thread->top; frame != thread->frames;
+	     frame = cpmu_frame_at(thread, frame, -1)) {
+		struct cpmu_record *record = frame->site->record;
+
+		if (record->rough)
+			continue;
+		record->rough = true;
+		record->way = cpmu_reader_way(thread->reader);
+		strncpy(record->why, cpmu_reader_why(thread->reader) ?: "",
+			sizeof(record->why) - 1);
+	}
+}
+
+static inline void read_into(struct cpmu_thread *thread, cpmu_pair *words)
+{
+	if (thread->reader &&
+	    cpmu_reader_read(thread->reader, (uint64_t *)words) != thread->way)
+		note_dear_read(thread);
+}
+
+/* The calling thread, or NULL if it is new to this process. */
+static inline struct cpmu_thread *thread_of(const struct cpmu_profile *profile)
+{
+	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
+	struct cpmu_thread *thread =
+		lifeline ? atomic_load_explicit(&lifeline->thread,
+						memory_order_relaxed) :
+			   NULL;
+
+	return thread && thread->epoch == profile->process->epoch ? thread :
+								    NULL;
+}
+
+/* It starts at the last read. */
+static void start_detour(struct cpmu_thread *thread)
+{
+	cpmu_pair *spent = cpmu_frame_words(thread, thread->top, CPMU_SPENT);
+
+	for (size_t i = 0; i < thread->nr_pairs; i++)
+		spent[i] -= thread->now[i];
+}
+
+static void finish_detour(struct cpmu_thread *thread)
+{
+	cpmu_pair *spent = cpmu_frame_words(thread, thread->top, CPMU_SPENT);
+
+	read_into(thread, thread->now);
+	for (size_t i = 0; i < thread->nr_pairs; i++)
+		spent[i] += thread->now[i] + thread->detour[i];
+}
+
+static bool is_name(const char *name)
+{
+	return name && *name &&
+	       strnlen(name, CPMU_MAX_NAME + 1) <= CPMU_MAX_NAME;
+}
+
+static struct cpmu_site *cache_site(struct cpmu_thread *thread,
+				    const char *name)
+{
+	struct cpmu_cached *slot = cpmu_cache_slot(thread, name);
+	bool new;
+	struct cpmu_site *site = cpmu_thread_site(thread, name, &new);
+
+	if (!site)
+		return NULL;
+	*slot = (struct cpmu_cached){ name, site };
+	if (new)
+		cpmu_measure_share(thread, site, name);
+	return site;
+}
+
+static int make_ready(struct cpmu_thread *thread, const char *name)
+{
+	int ret;
+
+	if (!is_name(name)) {
+		cpmu_profile_lose_call(thread->profile);
+		return CPMU_ERROR_INVALID;
+	}
+	ret = thread->refused ? CPMU_ERROR_INVALID : cpmu_thread_grow(thread);
+	if (!ret && cache_site(thread, name))
+		return 0;
+
+	/* Its end must not close an outer call of the same name. */
+	thread->refused++;
+	thread->limit = thread->top;
+	cpmu_profile_lose_call(thread->profile);
+	return ret ?: CPMU_ERROR_SYSTEM;
+}
+
+static COLD int detour_to_begin(struct cpmu_thread *thread, const char *name)
+{
+	int saved = errno, ret;
+
+	read_into(thread, thread->now);
+	start_detour(thread);
+	ret = make_ready(thread, name);
+	finish_detour(thread);
+	errno = saved;
+	return ret;
+}
+
+static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
+					   const char *name)
+{
+	struct cpmu_thread *thread = thread_of(profile) ?:
+							  cpmu_thread_join(profile);
+	const struct cpmu_cached *slot;
+	struct cpmu_frame *frame;
+
+	if (!thread)
+		return CPMU_ERROR_SYSTEM;
+	slot = cpmu_cache_slot(thread, name);
+	if (slot->name != name || !name || thread->top == thread->limit ||
+	    strcmp(name, slot->site->name) != 0) {
+		int ret = detour_to_begin(thread, name);
+
+		if (ret)
+			return ret;
+	}
+	frame = cpmu_frame_at(thread, thread->top, 1);
+	frame->site = slot->site;
+	frame->site->record->open++;
+	thread->top->encloses = true;
+	thread->top = frame;
+	read_into(thread, cpmu_frame_words(thread, frame, CPMU_START));
+	return thread->failure.code;
+}
+
+int cpmu_region_begin(struct cpmu_profile *profile, const char *name)
+{
+	return profile && profile->process ? begin(profile, name) : 0;
+}
+
+/* A child may end what was open at its fork. Those calls are the parent's. */
+static bool end_inherited(struct cpmu_thread *thread, const char *name)
+{
+	struct cpmu_thread *parent = thread->forked;
+
+	while (parent && parent->top == parent->frames)
+		parent = parent->forked;
+	if (!parent || thread->top != thread->frames ||
+	    strcmp(name, parent->top->site->name) != 0)
+		return false;
+	parent->top = cpmu_frame_at(parent, parent->top, -1);
+	return true;
+}
+
+static int end_nothing(struct cpmu_thread *thread, const char *name)
+{
+	struct cpmu_site *site;
+
+	if (!is_name(name))
+		return CPMU_ERROR_INVALID;
+	if (thread->refused) {
+		thread->refused--;
+		return CPMU_ERROR_INVALID;
+	}
+	if (end_inherited(thread, name))
+		return 0;
+	site = cpmu_thread_grow(thread) ? NULL : cache_site(thread, name);
+	if (site)
+		site->record->unmatched++;
+	return CPMU_ERROR_INVALID;
+}
+
+static COLD int detour_to_end(struct cpmu_thread *thread, const char *name)
+{
+	int saved = errno, ret;
+
+	start_detour(thread);
+	ret = end_nothing(thread, name);
+	finish_detour(thread);
+	errno = saved;
+	return ret;
+}
+
+static inline void close_frame(struct cpmu_thread *thread)
+{
+	size_t count = thread->nr_pairs;
+	struct cpmu_frame *frame = thread->top;
+	struct cpmu_frame *outer = cpmu_frame_at(thread, frame, -1);
+	struct cpmu_record *record = frame->site->record;
+	const cpmu_pair *now = thread->now, *share = frame->site->share;
+	cpmu_pair *spent = cpmu_frame_words(thread, frame, CPMU_SPENT);
+	cpmu_pair *inner = cpmu_frame_words(thread, frame, CPMU_INNER);
+	cpmu_pair *outer_spent = cpmu_frame_words(thread, outer, CPMU_SPENT);
+	cpmu_pair *outer_inner = cpmu_frame_words(thread, outer, CPMU_INNER);
+	/* Only the outermost call of a recursion adds to the inclusive counts. */
+	uint64_t outermost = -(uint64_t)(record->open == 1);
+
+	cpmu_record_change(record);
+	for (size_t i = 0; i < count; i++) {
+		cpmu_pair gross = now[i] - frame->words[i];
+		cpmu_pair exclusive = gross - share[i] - spent[i];
+		cpmu_pair inclusive = exclusive + inner[i];
+
+		record->sums[i] += exclusive;
+		record->sums[count + i] += inclusive & outermost;
+		outer_spent[i] += gross + share[count + i];
+		outer_inner[i] += inclusive;
+		spent[i] = (cpmu_pair){};
+		inner[i] = (cpmu_pair){};
+	}
+	record->calls++;
+	record->open--;
+	record->pending = !outermost;
+	record->encloses |= frame->encloses;
+	cpmu_record_settle(record);
+	frame->encloses = false;
+	thread->top = outer;
+}
+
+static __attribute__((noinline)) int end(struct cpmu_profile *profile,
+					 const char *name)
+{
+	struct cpmu_thread *thread = thread_of(profile) ?:
+							  cpmu_thread_join(profile);
+
+	if (!thread)
+		return CPMU_ERROR_SYSTEM;
+	read_into(thread, thread->now);
+	if (!name || thread->top == thread->frames || thread->refused ||
+	    strcmp(name, thread->top->site->name) != 0)
+		return detour_to_end(thread, name);
+	close_frame(thread);
+	return thread->failure.code;
+}
+
+int cpmu_region_end(struct cpmu_profile *profile, const char *name)
+{
+	return profile && profile->process ? end(profile, name) : 0;
+}

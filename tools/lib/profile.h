@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a profile, and of each thread that has used it. */
+#ifndef CPMU_PROFILE_H
+#define CPMU_PROFILE_H
+
+#include <pthread.h>
+
+#include "results.h"
+
+/* A prime, so that it spreads the addresses of names wherever they are loaded */
+#define CPMU_CACHE_SLOTS 251
+
+/* A region, as one thread knows it */
+struct cpmu_site {
+	char name[CPMU_MAX_NAME + 1]; /* first, so that a site is its own key */
+	struct cpmu_record *record;
+	/* What a begin and an end cost between their reads, and then outside them */
+	cpmu_pair share[];
+};
+
+/* The parts of a frame's words. In an unused frame, the last two are zero. */
+enum cpmu_frame_part {
+	CPMU_START, /* the begin's read */
+	CPMU_SPENT, /* what went to inner regions, and to markers */
+	CPMU_INNER, /* the inner regions' inclusive counts */
+	CPMU_FRAME_PARTS,
+};
+
+/* A call that has not ended */
+struct cpmu_frame {
+	struct cpmu_site *site;
+	bool encloses;
+	cpmu_pair words[];
+};
+
+/*
+ * What the thread's key holds. Its destructor may have been chosen just before a
+ * close, so whichever comes first takes @thread from here.
+ */
+struct cpmu_lifeline {
+	struct cpmu_thread *_Atomic thread;
+};
+
+struct cpmu_thread {
+	struct cpmu_profile *profile;
+	struct cpmu_lifeline *lifeline;
+	struct cpmu_thread *next, **link;
+	uint64_t epoch; /* of its process */
+	struct cpmu_thread *forked; /* what it was in the parent, or NULL */
+
+	struct cpmu_reader *reader; /* NULL if it could not be opened */
+	struct cpmu_error failure; /* if so; else its code is 0 */
+	enum cpmu_way way; /* that the shares are for */
+	size_t nr_pairs;
+	cpmu_pair *now; /* the last read */
+	cpmu_pair *detour; /* what one costs outside its own reads */
+	bool knows_detour;
+
+	/* The first frame is no region's. None may be added to @limit. */
+	struct cpmu_frame *frames, *top, *limit;
+	size_t frame_size, nr_frames;
+	uint64_t refused; /* begins that got no frame, and have not ended */
+
+	void *sites; /* a tsearch() tree */
+	struct cpmu_cached {
+		const char *name; /* as it was passed; its text may have changed */
+		struct cpmu_site *site;
+	} cache[CPMU_CACHE_SLOTS];
+};
+
+/* The kernel zeroes it in the child of a fork(), which frees the lock too. */
+struct cpmu_process {
+	uint64_t epoch; /* 0 until a thread has come */
+	pthread_mutex_t lock; /* for @epoch, @threads and judging */
+	struct cpmu_thread *threads; /* that have not ended */
+	struct cpmu_record *_Atomic records;
+	atomic_ulong nr_records, lost;
+};
+
+struct cpmu_profile {
+	struct cpmu_process *process; /* NULL if the markers do nothing */
+	pthread_key_t key;
+	uint64_t epochs;
+	bool judging;
+	struct cpmu_plan plan;
+	struct cpmu_ledger *ledger; /* or NULL */
+	struct cpmu_machine machine;
+	struct cpmu_selection selection;
+	size_t *places; /* for each of its uses, among the events */
+};
+
+static inline struct cpmu_frame *cpmu_frame_at(const struct cpmu_thread *thread,
+					       struct cpmu_frame *from,
+					       ptrdiff_t steps)
+{
+	return (struct cpmu_frame *)((char *)from +
+				     steps * (ptrdiff_t)thread->frame_size);
+}
+
+static inline cpmu_pair *cpmu_frame_words(const struct cpmu_thread *thread,
+					  struct cpmu_frame *frame,
+					  enum cpmu_frame_part part)
+{
+	return &frame->words[part * thread->nr_pairs];
+}
+
+static inline struct cpmu_cached *cpmu_cache_slot(struct cpmu_thread *thread,
+						  const char *name)
+{
+	return &thread->cache[(uint32_t)(uintptr_t)name % CPMU_CACHE_SLOTS];
+}
+
+/* profile.c */
+
+/* An empty record in the process's list, or NULL. */
+struct cpmu_record *cpmu_profile_add_record(struct cpmu_profile *profile);
+
+/* Notes a call that is in no record. */
+void cpmu_profile_lose_call(struct cpmu_profile *profile);
+
+/* threads.c */
+
+/* Sets up the calling thread. NULL without memory. */
+struct cpmu_thread *cpmu_thread_join(struct cpmu_profile *profile);
+
+/* The destructor of the key */
+void cpmu_thread_leave(void *lifeline);
+
+/* For a close */
+void cpmu_threads_dismiss(struct cpmu_profile *profile);
+
+/* Makes room for another frame, and sets the limit. Returns an error's code. */
+int cpmu_thread_grow(struct cpmu_thread *thread);
+
+/* The site of @name, made if it is @new. NULL if there is no room. */
+struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
+				   bool *new);
+
+/* share.c */
+
+/* The frames beyond the limit that it needs */
+#define CPMU_SPARE_FRAMES 2
+
+/* Measures the markers' share of @site, which the cache has for @name. */
+void cpmu_measure_share(struct cpmu_thread *thread, struct cpmu_site *site,
+			const char *name);
+
+#endif /* CPMU_PROFILE_H */

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: MIT
+/* A thread's part of a profile, from its first marker to its end or the close. */
+#include <errno.h>
+#include <sched.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "profile.h"
+
+#define FIRST_DEPTH 16
+
+static size_t depth_of(const struct cpmu_thread *thread)
+{
+	return ((char *)thread->top - (char *)thread->frames) /
+	       thread->frame_size;
+}
+
+static bool resize_frames(struct cpmu_thread *thread, size_t most)
+{
+	size_t depth = depth_of(thread), count = 1 + most + CPMU_SPARE_FRAMES;
+	struct cpmu_frame *frames = realloc(thread->frames,
+					    count * thread->frame_size);
+
+	if (!frames)
+		return false;
+	/* This also keeps their page faults out of the regions. */
+	memset(cpmu_frame_at(thread, frames, (ptrdiff_t)thread->nr_frames), 0,
+	       (count - thread->nr_frames) * thread->frame_size);
+	thread->frames = frames;
+	thread->nr_frames = count;
+	thread->top = cpmu_frame_at(thread, frames, (ptrdiff_t)depth);
+	thread->limit = cpmu_frame_at(thread, frames, (ptrdiff_t)most);
+	return true;
+}
+
+int cpmu_thread_grow(struct cpmu_thread *thread)
+{
+	size_t most = thread->nr_frames - 1 - CPMU_SPARE_FRAMES;
+
+	/* A rehearsal has moved the limit, and must not lose its frames. */
+	if (thread->top < thread->limit)
+		return 0;
+	if (depth_of(thread) < most) {
+		thread->limit = cpmu_frame_at(thread, thread->frames,
+					      (ptrdiff_t)most);
+		return 0;
+	}
+	if (most == CPMU_MAX_DEPTH)
+		return CPMU_ERROR_INVALID;
+	return resize_frames(thread, MIN(2 * most, CPMU_MAX_DEPTH)) ?
+		       0 :
+		       CPMU_ERROR_SYSTEM;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void fill_in(struct cpmu_record *record,
+		    const struct cpmu_thread *thread, const char *name)
+{
+	const char *why = thread->reader ? cpmu_reader_why(thread->reader) :
+					   thread->failure.text;
+
+	record->thread = gettid();
+	record->way = thread->way;
+	record->uncounted = !thread->reader;
+	prctl(PR_GET_NAME, record->comm);
+	cpmu_append(record->name, sizeof(record->name), "%s", name);
+	cpmu_append(record->why, sizeof(record->why), "%s", why ?: "");
+	atomic_store(&record->sequence, 2);
+}
+
+struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
+				   bool *new)
+{
+	struct cpmu_site **found = tfind(name, &thread->sites, compare_names);
+	struct cpmu_site *site;
+
+	*new = !found;
+	if (found)
+		return *found;
+	site = calloc(1,
+		      sizeof(*site) + 2 * thread->nr_pairs * sizeof(cpmu_pair));
+	if (!site)
+		return NULL;
+	cpmu_append(site->name, sizeof(site->name), "%s", name);
+	site->record = cpmu_profile_add_record(thread->profile);
+	if (!site->record || !tsearch(site, &thread->sites, compare_names)) {
+		free(site);
+		return NULL;
+	}
+	fill_in(site->record, thread, name);
+	return site;
+}
+
+/* Its records stay. The readers that it had in parents are not ours to close. */
+static void free_thread(struct cpmu_thread *thread, bool inherited)
+{
+	if (!inherited)
+		cpmu_reader_close(thread->reader);
+	while (thread) {
+		struct cpmu_thread *forked = thread->forked;
+
+		tdestroy(thread->sites, free);
+		free(thread->frames);
+		free(thread->now);
+		free(thread);
+		thread = forked;
+	}
+}
+
+static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
+{
+	struct cpmu_thread *thread = calloc(1, sizeof(*thread));
+	size_t nr_pairs = cpmu_nr_pairs(&profile->plan);
+
+	if (!thread)
+		return NULL;
+	thread->profile = profile;
+	thread->nr_pairs = nr_pairs;
+	thread->frame_size = sizeof(struct cpmu_frame) +
+			     CPMU_FRAME_PARTS * nr_pairs * sizeof(cpmu_pair);
+	thread->now = calloc(2 * nr_pairs, sizeof(cpmu_pair));
+	if (!thread->now || !resize_frames(thread, FIRST_DEPTH)) {
+		free_thread(thread, false);
+		return NULL;
+	}
+	thread->detour = thread->now + nr_pairs;
+	thread->reader = cpmu_reader_open(&profile->plan, &thread->failure);
+	if (thread->reader) {
+		thread->failure.code = 0;
+		cpmu_reader_read(thread->reader, (uint64_t *)thread->now);
+		thread->way = cpmu_reader_read(thread->reader,
+					       (uint64_t *)thread->now);
+	}
+	return thread;
+}
+
+static void enlist(struct cpmu_thread *thread)
+{
+	struct cpmu_process *process = thread->profile->process;
+
+	pthread_mutex_lock(&process->lock);
+	if (!process->epoch)
+		process->epoch = ++thread->profile->epochs;
+	thread->epoch = process->epoch;
+	thread->link = &process->threads;
+	thread->next = process->threads;
+	if (thread->next)
+		thread->next->link = &thread->next;
+	process->threads = thread;
+	pthread_mutex_unlock(&process->lock);
+}
+
+static void strike_off(struct cpmu_thread *thread)
+{
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+}
+
+static struct cpmu_lifeline *own_lifeline(const struct cpmu_profile *profile)
+{
+	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
+
+	if (lifeline)
+		return lifeline;
+	lifeline = calloc(1, sizeof(*lifeline));
+	if (lifeline && !pthread_setspecific(profile->key, lifeline))
+		return lifeline;
+	free(lifeline);
+	return NULL;
+}
+
+struct cpmu_thread *cpmu_thread_join(struct cpmu_profile *profile)
+{
+	int saved = errno, cancel;
+	struct cpmu_lifeline *lifeline = own_lifeline(profile);
+	struct cpmu_thread *thread;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+	thread = lifeline ? make_thread(profile) : NULL;
+	if (thread) {
+		thread->lifeline = lifeline;
+		thread->forked = atomic_exchange(&lifeline->thread, thread);
+		enlist(thread);
+	} else {
+		cpmu_profile_lose_call(profile);
+	}
+	pthread_setcancelstate(cancel, NULL);
+	errno = saved;
+	return thread;
+}
+
+static bool is_inherited(const struct cpmu_thread *thread)
+{
+	return thread->epoch != thread->profile->process->epoch;
+}
+
+void cpmu_thread_leave(void *data)
+{
+	struct cpmu_lifeline *lifeline = data;
+	struct cpmu_thread *thread = atomic_exchange(&lifeline->thread, NULL);
+
+	if (thread && is_inherited(thread)) {
+		free_thread(thread, true);
+	} else if (thread) {
+		pthread_mutex_t *lock = &thread->profile->process->lock;
+
+		/* While it is listed, a close waits, and so the plan lasts. */
+		cpmu_reader_close(thread->reader);
+		thread->reader = NULL;
+		pthread_mutex_lock(lock);
+		strike_off(thread);
+		pthread_mutex_unlock(lock);
+		free_thread(thread, false);
+	}
+	free(lifeline);
+}
+
+/* Returns false if a thread is leaving by itself, and needs the lock for that. */
+static bool dismiss_listed(struct cpmu_process *process)
+{
+	while (process->threads) {
+		struct cpmu_thread *thread = process->threads;
+
+		if (!atomic_exchange(&thread->lifeline->thread, NULL))
+			return false;
+		process->threads = thread->next;
+		if (thread->next)
+			thread->next->link = &process->threads;
+		free_thread(thread, false);
+	}
+	return true;
+}
+
+/* Another thread that lives on keeps its lifeline, which nothing can safely free. */
+void cpmu_threads_dismiss(struct cpmu_profile *profile)
+{
+	struct cpmu_lifeline *own = pthread_getspecific(profile->key);
+	bool done = false;
+
+	pthread_key_delete(profile->key);
+	if (own)
+		cpmu_thread_leave(own);
+	while (!done) {
+		pthread_mutex_lock(&profile->process->lock);
+		done = dismiss_listed(profile->process);
+		pthread_mutex_unlock(&profile->process->lock);
+		if (!done)
+			sched_yield();
+	}
+}
