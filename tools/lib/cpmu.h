@@ -376,11 +376,11 @@ extern "C++" {
 namespace cpmu
 {
 /* A region that lasts as long as the guard. So must the text of @name. */
-class region {
-public:
+class region
+{
+      public:
 	region(cpmu_profile *profile, const char *name)
-		: profile_(profile)
-		, name_(name)
+	    : profile_(profile), name_(name)
 	{
 		cpmu_region_begin(profile_, name_);
 	}
@@ -395,11 +395,11 @@ public:
 	region &operator=(const region &) = delete;
 #endif
 
-private:
+      private:
 	cpmu_profile *const profile_;
 	const char *const name_;
 };
-}
+} // namespace cpmu
 }
 #endif
 

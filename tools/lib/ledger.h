@@ -48,21 +48,21 @@ static inline size_t cpmu_record_size(const struct cpmu_plan *plan)
 
 static inline void cpmu_record_change(struct cpmu_record *record)
 {
-	atomic_store_explicit(
-		&record->sequence,
-		atomic_load_explicit(&record->sequence, memory_order_relaxed) +
-			1,
-		memory_order_relaxed);
+	atomic_store_explicit(&record->sequence,
+			      atomic_load_explicit(&record->sequence,
+						   memory_order_relaxed) +
+				      1,
+			      memory_order_relaxed);
 	atomic_thread_fence(memory_order_release);
 }
 
 static inline void cpmu_record_settle(struct cpmu_record *record)
 {
-	atomic_store_explicit(
-		&record->sequence,
-		atomic_load_explicit(&record->sequence, memory_order_relaxed) +
-			1,
-		memory_order_release);
+	atomic_store_explicit(&record->sequence,
+			      atomic_load_explicit(&record->sequence,
+						   memory_order_relaxed) +
+				      1,
+			      memory_order_release);
 }
 
 /* Copies @record as it was at one moment. False if it is not filled in yet. */

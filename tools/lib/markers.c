@@ -121,7 +121,7 @@ static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 					   const char *name)
 {
 	struct cpmu_thread *thread = thread_of(profile) ?:
-							  cpmu_thread_join(profile);
+					     cpmu_thread_join(profile);
 	const struct cpmu_cached *slot;
 	struct cpmu_frame *frame;
 
@@ -232,7 +232,7 @@ static __attribute__((noinline)) int end(struct cpmu_profile *profile,
 					 const char *name)
 {
 	struct cpmu_thread *thread = thread_of(profile) ?:
-							  cpmu_thread_join(profile);
+					     cpmu_thread_join(profile);
 
 	if (!thread)
 		return CPMU_ERROR_SYSTEM;

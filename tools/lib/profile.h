@@ -63,7 +63,8 @@ struct cpmu_thread {
 
 	void *sites; /* a tsearch() tree */
 	struct cpmu_cached {
-		const char *name; /* as it was passed; its text may have changed */
+		const char
+			*name; /* as it was passed; its text may have changed */
 		struct cpmu_site *site;
 	} cache[CPMU_CACHE_SLOTS];
 };

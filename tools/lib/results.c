@@ -215,7 +215,8 @@ make_metrics(const struct work *work, const struct cpmu_value *const *values)
 	for (size_t i = 0; i < selection->nr_uses; i++)
 		work->counts[i] = values[work->sources->places[i]];
 	cpmu_evaluate_all(selection,
-			  &(struct cpmu_evidence){ work->counts, work->elapsed },
+			  &(struct cpmu_evidence){ work->counts,
+						   work->elapsed },
 			  work->outcomes);
 	for (size_t i = 0; i < count; i++) {
 		struct cpmu_metric *metric = &metrics[i];

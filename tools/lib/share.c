@@ -23,9 +23,10 @@ struct stage {
 	int64_t (*inside)[REHEARSALS], (*outside)[REHEARSALS];
 };
 
-static __attribute__((noinline)) void
-perform(struct cpmu_profile *profile, const char *name,
-	struct cpmu_reader *reader, uint64_t *reads, size_t nr_words)
+static __attribute__((noinline)) void perform(struct cpmu_profile *profile,
+					      const char *name,
+					      struct cpmu_reader *reader,
+					      uint64_t *reads, size_t nr_words)
 {
 	cpmu_reader_read(reader, reads);
 	cpmu_reader_read(reader, reads + nr_words);
@@ -38,8 +39,8 @@ static void rehearse(struct stage *stage, bool with_detour)
 {
 	struct cpmu_thread *thread = stage->thread;
 	size_t nr_words = 2 * thread->nr_pairs;
-	uint64_t *spent =
-		(uint64_t *)cpmu_frame_words(thread, thread->top, CPMU_SPENT);
+	uint64_t *spent = (uint64_t *)cpmu_frame_words(thread, thread->top,
+						       CPMU_SPENT);
 	uint64_t *exclusive = (uint64_t *)stage->record->sums;
 
 	for (int i = 0; i < REHEARSALS; i++) {
