@@ -9,6 +9,7 @@
 #include "util.h"
 
 static unsigned int insisted;
+static unsigned int by_option; /* what --pmu made it */
 
 unsigned int cpmu_default_pmu_flag(void)
 {
@@ -38,7 +39,14 @@ void pmu_insist(const char *name)
 		die("--pmu takes custom_pmu, or kernel or that PMU's own name, not '%s'",
 		    name);
 	free(copy);
+	by_option = insisted;
 	pmu_name();
+}
+
+unsigned int pmu_leave_open(void)
+{
+	insisted = by_option;
+	return insisted;
 }
 
 const char *pmu_name(void)

@@ -9,4 +9,7 @@ void pmu_insist(const char *name);
 /* Its name. From the first call on, loading the module changes nothing. */
 const char *pmu_name(void);
 
+/* Lets the library choose again, unless --pmu has. Returns that one's flag, or 0. */
+unsigned int pmu_leave_open(void);
+
 #endif /* CPMU_PMU_H */

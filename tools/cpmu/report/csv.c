@@ -35,6 +35,12 @@ enum column {
 	COLUMN_DEVIATION,
 	COLUMN_REASON,
 	COLUMN_NOTE,
+	/* Only with --regions */
+	COLUMN_REGION,
+	COLUMN_PART,
+	COLUMN_UNENDED,
+	COLUMN_UNMATCHED,
+	COLUMN_READS,
 	NR_COLUMNS,
 };
 
@@ -65,6 +71,11 @@ static const char *const headings[NR_COLUMNS] = {
 	[COLUMN_DEVIATION] = "deviation",
 	[COLUMN_REASON] = "reason",
 	[COLUMN_NOTE] = "note",
+	[COLUMN_REGION] = "region",
+	[COLUMN_PART] = "part",
+	[COLUMN_UNENDED] = "unended",
+	[COLUMN_UNMATCHED] = "unmatched",
+	[COLUMN_READS] = "reads",
 };
 
 /* A cell that is NULL is empty. */
@@ -96,6 +107,13 @@ static void set_scope(struct row *row, const struct report_scope *scope)
 	row->cells[COLUMN_COMM] = scope->comm;
 	row->cells[COLUMN_CGROUP] = scope->cgroup;
 	row->cells[COLUMN_FUNCTION] = scope->function;
+	if (scope->region) {
+		row->cells[COLUMN_REGION] = scope->region;
+		row->cells[COLUMN_PART] = report_part(scope);
+		set_whole(row, COLUMN_CALLS, scope->calls);
+		set_whole(row, COLUMN_UNENDED, scope->unreturned);
+		set_whole(row, COLUMN_UNMATCHED, scope->unmatched);
+	}
 	if (scope->function) {
 		set_whole(row, COLUMN_CALLS, scope->calls);
 		set_whole(row, COLUMN_UNRETURNED, scope->unreturned);
@@ -187,20 +205,21 @@ static void set_metric(struct row *row, const struct report_metric *metric)
 }
 
 static void put_cells(const struct report_output *output,
-		      const char *const *cells)
+		      const struct report *report, const char *const *cells)
 {
-	for (int i = 0; i < NR_COLUMNS; i++) {
+	int count = report->regions.reads ? NR_COLUMNS : COLUMN_REGION;
+
+	for (int i = 0; i < count; i++) {
 		if (cells[i])
 			text_put_csv(output->file, cells[i], output->separator);
-		fputs(i + 1 < NR_COLUMNS ? output->separator : "\n",
-		      output->file);
+		fputs(i + 1 < count ? output->separator : "\n", output->file);
 	}
 }
 
 void report_csv(const struct report_output *output, const struct report *report)
 {
 	if (!output->started && !(output->append && output->has_old))
-		put_cells(output, headings);
+		put_cells(output, report, headings);
 	for (size_t i = 0; i < report->nr_counts + report->nr_metrics; i++) {
 		struct row row = {};
 
@@ -218,6 +237,7 @@ void report_csv(const struct report_output *output, const struct report *report)
 			add_note(&row, report->warnings[j]);
 		if (output->pmu && strcmp(output->pmu, "custom_pmu") != 0)
 			add_note(&row, phrase("PMU: %s", output->pmu));
-		put_cells(output, row.cells);
+		row.cells[COLUMN_READS] = report->regions.reads;
+		put_cells(output, report, row.cells);
 	}
 }

@@ -20,6 +20,13 @@ static void set_scope(json_object *row, const struct report_scope *scope)
 	}
 	if (scope->cgroup)
 		text_json_set(row, "cgroup", text_json(scope->cgroup));
+	if (scope->region) {
+		text_json_set(row, "region", text_json(scope->region));
+		text_json_set(row, "part", text_json(report_part(scope)));
+		text_json_set(row, "calls", whole(scope->calls));
+		text_json_set(row, "unended", whole(scope->unreturned));
+		text_json_set(row, "unmatched", whole(scope->unmatched));
+	}
 	if (scope->function) {
 		text_json_set(row, "function", text_json(scope->function));
 		text_json_set(row, "calls", whole(scope->calls));
@@ -74,7 +81,7 @@ static void set_count(json_object *row, const struct report_count *count)
 	if (count->pass)
 		text_json_set(row, "pass", whole(count->pass));
 	set_scope(row, &count->scope);
-	if (count->scope.function)
+	if (count->scope.function || count->scope.region)
 		text_json_set(row, "per_call",
 			      report_per_call(count, &mean) ? real(mean) :
 							      NULL);
@@ -189,8 +196,13 @@ void report_json(const struct report_output *output,
 		text_json_set(root, "mode", text_json(output->mode));
 	if (report->time_ns)
 		text_json_set(root, "time_ns", whole(report->time_ns));
-	if (report->runs || report->passes.count)
+	if (report->runs || report->passes.count || report->regions.reads)
 		set_repetition(root, report);
+	if (report->regions.reads) {
+		text_json_set(root, "reads", text_json(report->regions.reads));
+		text_json_set(root, "reads_reason",
+			      text_json(report->regions.reason));
+	}
 	text_json_set(root, "elapsed_ns", whole(report->elapsed_ns));
 	text_json_set(root, "pmu", text_json(output->pmu));
 	text_json_set(root, "events", events);

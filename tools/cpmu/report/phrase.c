@@ -37,8 +37,19 @@ const char *phrase_join(const char *first, const char *second)
 	return first ? first : second;
 }
 
+static const char *phrase_region(const struct report_scope *scope)
+{
+	const char *name = scope->thread ? phrase("%s in %s-%d", scope->region,
+						  scope->comm, scope->thread) :
+					   scope->region;
+
+	return scope->exclusive ? phrase("%s (exclusive)", name) : name;
+}
+
 const char *phrase_scope(const struct report_scope *scope)
 {
+	if (scope->region)
+		return phrase_region(scope);
 	if (scope->has_cpu)
 		return phrase("CPU%d%s%s", scope->cpu, scope->cgroup ? " " : "",
 			      scope->cgroup ?: "");

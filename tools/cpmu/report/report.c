@@ -70,17 +70,45 @@ void report_open(struct report_output *output)
 	replace_old(output);
 }
 
+/* A region that holds no other has the same counts twice. */
+static bool repeats_inclusive(const struct report_scope *scope)
+{
+	return scope->exclusive && !scope->encloses;
+}
+
+static void print_table(struct report_output *output, const struct report *all)
+{
+	struct report shown = *all;
+
+	shown.counts = zeroed(all->nr_counts, sizeof(*all->counts));
+	shown.metrics = zeroed(all->nr_metrics, sizeof(*all->metrics));
+	shown.nr_counts = 0;
+	shown.nr_metrics = 0;
+	for (size_t i = 0; i < all->nr_counts; i++) {
+		if (!repeats_inclusive(&all->counts[i].scope))
+			shown.counts[shown.nr_counts++] = all->counts[i];
+	}
+	for (size_t i = 0; i < all->nr_metrics; i++) {
+		if (!repeats_inclusive(&all->metrics[i].scope))
+			shown.metrics[shown.nr_metrics++] = all->metrics[i];
+	}
+	report_table(output, &shown);
+	free(shown.counts);
+	free(shown.metrics);
+}
+
 void report_print(struct report_output *output, const struct report *report)
 {
 	struct report rows = *report;
 
 	if (!output->started)
 		replace_old(output);
+	output->pmu = report->regions.pmu ?: output->pmu;
 	if (output->metrics_only)
 		rows.nr_counts = 0;
 	switch (output->format) {
 	case REPORT_TABLE:
-		report_table(output, report);
+		print_table(output, report);
 		break;
 	case REPORT_CSV:
 		report_csv(output, &rows);

@@ -12,6 +12,8 @@
 /* How the reason of an incomplete count or metric begins */
 #define REPORT_INCOMPLETE "incomplete: "
 
+#define REPORT_NOT_ENTERED "the region was not entered in its pass"
+
 enum report_format {
 	REPORT_TABLE,
 	REPORT_CSV,
@@ -30,6 +32,10 @@ struct report_scope {
 	const char *function;
 	uint64_t calls; /* of the function, that returned */
 	uint64_t unreturned; /* calls that never did */
+	const char *region; /* interned; it has calls as a function does */
+	bool exclusive; /* without the regions in it */
+	bool encloses; /* there are such */
+	uint64_t unmatched; /* ends */
 };
 
 /* How a number varied over repeated runs. A long double holds any count. */
@@ -101,7 +107,14 @@ struct report_passes {
 	const char *reason; /* why not all were compared, or NULL */
 };
 
-/* Failed runs, failed passes, unlike passes and exhausted input */
+/* Under --regions; else all NULL */
+struct report_regions {
+	const char *pmu;
+	const char *reads, *reason; /* as in struct cpmu_results */
+	const char *warning;
+};
+
+/* Failed runs or regions, failed passes, unlike passes and exhausted input */
 #define REPORT_MAX_WARNINGS 4
 
 /* One whole measurement, or one interval of it. */
@@ -115,6 +128,7 @@ struct report {
 	unsigned int runs, failed_runs; /* with -r */
 	struct report_spread elapsed_spread;
 	struct report_passes passes;
+	struct report_regions regions;
 	const char *warnings[REPORT_MAX_WARNINGS]; /* about all the rows */
 	size_t nr_warnings;
 	struct report_count *counts;
@@ -153,6 +167,11 @@ void report_warn(struct report *report, const char *format, ...) PRINTF_LIKE(2);
 
 /* A copy of @count whose texts outlast its source. */
 struct report_count report_keep(const struct report_count *count);
+
+static inline const char *report_part(const struct report_scope *scope)
+{
+	return scope->exclusive ? "exclusive" : "inclusive";
+}
 
 /* The mean for one call of the row's function. False if there is none. */
 bool report_per_call(const struct report_count *count, double *mean);

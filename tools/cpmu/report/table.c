@@ -192,6 +192,35 @@ static void add_calls(const struct report_output *output,
 	add_row(table, report, &row, NULL);
 }
 
+static void add_region_calls(const struct report_output *output,
+			     struct libscols_table *table,
+			     const struct report *report, size_t index)
+{
+	const struct report_scope *scope = &report->counts[index].scope;
+	const struct report_scope *last =
+		&report->counts[index - !!index].scope;
+	char buffer[TEXT_NUMBER_SIZE];
+	struct row row = { .output = output };
+	const char *remark = NULL;
+
+	if (!scope->region || (index && scope->region == last->region &&
+			       scope->thread == last->thread))
+		return;
+	if (scope->unreturned)
+		remark = phrase("and %s that never ended",
+				text_grouped(scope->unreturned, buffer));
+	if (scope->unmatched)
+		remark = phrase_join(remark,
+				     phrase("unmatched ends: %s",
+					    text_grouped(scope->unmatched,
+							 buffer)));
+	append_scope(&row, scope);
+	append(&row, COLUMN_VALUE, "%s", text_grouped(scope->calls, buffer));
+	append(&row, COLUMN_NAME, "calls");
+	append(&row, COLUMN_REMARKS, "%s", remark ?: "");
+	add_row(table, report, &row, NULL);
+}
+
 static void put_rows(const struct report_output *output,
 		     const struct report *report)
 {
@@ -203,6 +232,7 @@ static void put_rows(const struct report_output *output,
 		struct row row = { .output = output };
 
 		add_calls(output, table, report, i);
+		add_region_calls(output, table, report, i);
 		if (report->counts[i].quiet)
 			continue;
 		fill_count(&row, &report->counts[i], report);
@@ -327,6 +357,12 @@ static void put_summary(FILE *out, const struct report *report)
 						   report->runs)));
 	if (report->usage.known)
 		put_usage(out, report);
+	if (report->regions.reads) {
+		text_put(out, "  Reads: %s",
+			 phrase_join(report->regions.reads,
+				     report->regions.reason));
+		fputc('\n', out);
+	}
 	if (passes) {
 		text_put(out, "  %s", passes);
 		fputc('\n', out);
@@ -341,7 +377,8 @@ static bool has_rows(const struct report *report)
 {
 	for (size_t i = 0; i < report->nr_counts; i++) {
 		if (!report->counts[i].quiet ||
-		    report->counts[i].scope.function)
+		    report->counts[i].scope.function ||
+		    report->counts[i].scope.region)
 			return true;
 	}
 	return !report->nr_metrics;

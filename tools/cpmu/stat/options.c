@@ -12,6 +12,7 @@
 #include "control.h"
 #include "each_cgroup.h"
 #include "meter.h"
+#include "regions.h"
 #include "stat.h"
 #include "subject.h"
 #include "../util.h"
@@ -47,6 +48,7 @@ static const char usage[] =
 	"  -i, --no-inherit           not in new threads and children\n"
 	"      --function [FILE:]NAME only in calls of this function; repeatable\n"
 	"      --children             with --function, in all new child processes too\n"
+	"      --regions              only in the regions that it marks with libcpmu\n"
 	"When:\n"
 	"  -D, --delay MS             only after MS milliseconds; -1 waits for --control\n"
 	"      --control CHANNEL      obey enable and disable from fifo:CTL[,ACK] or\n"
@@ -92,6 +94,7 @@ enum {
 	OPTION_PMU,
 	OPTION_POST,
 	OPTION_PRE,
+	OPTION_REGIONS,
 	OPTION_STRICT,
 	OPTION_TIMEOUT,
 	OPTION_TOPDOWN,
@@ -137,6 +140,7 @@ static const struct option long_options[] = {
 	{ "pmu", required_argument, NULL, OPTION_PMU },
 	{ "post", required_argument, NULL, OPTION_POST },
 	{ "pre", required_argument, NULL, OPTION_PRE },
+	{ "regions", no_argument, NULL, OPTION_REGIONS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "tid", required_argument, NULL, 't' },
@@ -342,6 +346,9 @@ static bool take_target_option(struct stat_options *options,
 		set_places(options, option == OPTION_PER_CORE ? PLACE_CORE :
 								PLACE_SOCKET);
 		break;
+	case OPTION_REGIONS:
+		options->regions = true;
+		break;
 	case OPTION_PER_THREAD:
 		options->per_thread = true;
 		break;
@@ -420,7 +427,7 @@ static void check_combination(const struct stat_options *options, bool on_cpus)
 	if (options->per_thread &&
 	    (options->cpus.count || options->cgroups || options->per_cpu))
 		die("--per-thread does not go with -A, -C or -G");
-	if (options->per_thread && !on_tasks && !on_cpus)
+	if (options->per_thread && !options->regions && !on_tasks && !on_cpus)
 		die("--per-thread needs -p, -t or -a");
 	if (options->children && !options->nr_functions)
 		die("--children needs --function");
@@ -483,6 +490,8 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 		options->control = control_open(pending.control);
 	if (pending.each_cgroup)
 		each_cgroup_select(options, pending.each_cgroup);
+	if (options->regions)
+		regions_select(options);
 	if (options->nr_functions)
 		meter_select(options);
 	free(pending.each_cgroup);

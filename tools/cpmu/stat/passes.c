@@ -2,6 +2,7 @@
 #include "passes.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "../report/phrase.h"
@@ -20,24 +21,28 @@ void passes_begin(struct passes *passes, const struct plan *plan)
 	};
 }
 
-/* Every pass has the same scopes, so the first tells what rows there are. */
-static void lay_out(struct passes *passes, const struct report *first,
+/* Each pass has the scopes of the last, and only regions may add to them. */
+static void lay_out(struct passes *passes, const struct report *from,
 		    size_t nr_events)
 {
 	const struct plan *plan = passes->plan;
 	struct report *report = &passes->report;
+	size_t nr_old = report->nr_counts;
 
-	report->subject = first->subject;
-	report->partial = first->partial;
-	report->nr_counts = first->nr_counts / nr_events * plan->nr_rows;
-	report->counts = zeroed(report->nr_counts, sizeof(*report->counts));
-	for (size_t i = 0; i < report->nr_counts; i++) {
+	report->subject = from->subject;
+	report->partial = from->partial;
+	report->nr_counts = from->nr_counts / nr_events * plan->nr_rows;
+	report->counts = resized(report->counts, report->nr_counts + 1,
+				 sizeof(*report->counts));
+	for (size_t i = nr_old; i < report->nr_counts; i++) {
 		const struct planned_row *row = &plan->rows[i % plan->nr_rows];
 		struct report_count *count = &report->counts[i];
 
 		*count = report_keep(
-			&first->counts[i / plan->nr_rows * nr_events]);
+			&from->counts[i / plan->nr_rows * nr_events]);
 		count->value = row->blank;
+		if (row->pass < passes->nr_done)
+			count->value.reason = REPORT_NOT_ENTERED;
 		count->pass = row->pass + 1;
 	}
 }
@@ -88,10 +93,27 @@ static void take_instructions(struct report_pass *pass,
 	for (size_t i = place; i < from->nr_counts; i += nr_events) {
 		const struct cpmu_value *value = &from->counts[i].value;
 
+		if (from->counts[i].scope.region &&
+		    !from->counts[i].scope.exclusive)
+			continue;
 		pass->instructions += value->count;
 		exact &= value->status != CPMU_ESTIMATED;
 	}
 	pass->has_instructions = exact && pass->instructions;
+}
+
+static const char *in_common(const char *earlier, const char *now)
+{
+	return earlier && strcmp(earlier, now) != 0 ? "differs by pass" : now;
+}
+
+static void take_regions(struct report_regions *all,
+			 const struct report_regions *pass)
+{
+	all->pmu = in_common(all->pmu, pass->pmu);
+	all->reads = in_common(all->reads, pass->reads);
+	all->reason = all->reason ?: pass->reason;
+	all->warning = all->warning ?: pass->warning;
 }
 
 void passes_add(struct passes *passes, const struct report *report,
@@ -102,8 +124,9 @@ void passes_add(struct passes *passes, const struct report *report,
 	struct report_pass *pass = &passes->report.passes.each[passes->nr_done];
 	bool cut_short = interrupted && passes->plan->nr_passes > 1;
 
-	if (!passes->nr_done)
+	if (!passes->nr_done || report->regions.reads)
 		lay_out(passes, report, nr_events);
+	take_regions(&passes->report.regions, &report->regions);
 	take_rows(passes, report, nr_events, cut_short);
 	pass->ran = true;
 	pass->status = report->status;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../../lib/evaluate.h"
+#include "../../lib/results.h"
 #include "../metrics_file.h"
 #include "../report/phrase.h"
 #include "arrange.h"
@@ -132,6 +133,8 @@ static struct cpmu_value elapsed_for(const struct plan *plan, size_t number,
 {
 	unsigned int pass = plan->rows ? pass_of(plan, number, inputs) : 0;
 
+	if (inputs->scope.region)
+		return cpmu_elapsed(0, CPMU_REGION_UNTIMED);
 	return cpmu_elapsed(pass ? report->passes.each[pass - 1].elapsed_ns :
 				   report->elapsed_ns,
 			    inputs->scope.function ?

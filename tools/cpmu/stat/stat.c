@@ -50,6 +50,7 @@ static void note_shortfall(struct session *session, const struct report *report)
 			session->shortfall = phrase("%s is %s", value->name,
 						    value->reason);
 	}
+	session->shortfall = session->shortfall ?: report->regions.warning;
 }
 
 static void hide_progress(const struct session *session)
@@ -63,6 +64,8 @@ static void print(struct session *session, struct report *report)
 	hide_progress(session);
 	if (report->passes.count)
 		passes_compare(&session->plan, report);
+	if (report->regions.warning)
+		report_warn(report, "%s", report->regions.warning);
 	if (session->input.exhausted)
 		report_warn(
 			report,

@@ -25,6 +25,7 @@ struct stat_options {
 	char **functions; /* --function, in the order given */
 	size_t nr_functions;
 	bool children;
+	bool regions;
 	char **command; /* or NULL */
 	void (*before_exec)(void); /* as in struct run */
 	struct id_list processes; /* -p */
