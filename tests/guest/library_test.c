@@ -183,8 +183,8 @@ TEST(measuring_without_a_counter_is_an_error)
 	set_parameter("max_counters", "1");
 	hog = open_set("branches:D");
 	ok(!cpmu_start(hog, &error));
-	check(!cpmu_measure("instructions", hundred_instructions, NULL, 3,
-			    &error));
+	check(!cpmu_measure("custom_pmu/instructions/", hundred_instructions,
+			    NULL, 3, &error));
 	check_eq(error.code, CPMU_ERROR_NO_COUNTER);
 	cpmu_close(hog);
 }

@@ -3,8 +3,9 @@
  * libcpmu: count events on custom_pmu or, without that module, on the kernel's own
  * PMU. See libcpmu(3).
  *
- * The library has no global state and prints nothing. A handle belongs to one
- * thread at a time; different handles are independent.
+ * The library prints nothing. A handle belongs to one thread at a time; different
+ * handles are independent. While it reads counters from user mode it has a handler
+ * for SIGSEGV (on Arm, SIGILL), which passes on all signals but its own.
  *
  * A call that fails returns NULL or a negative enum cpmu_error_code, and fills
  * in @error unless that is NULL. Structures that the library returns are its
@@ -143,13 +144,26 @@ const struct cpmu_value *cpmu_get(const struct cpmu_set *set, size_t event);
 
 /*
  * Calls @routine @calls times for each batch of @events that fits on the
- * counters, and returns a set that serves only cpmu_size(), cpmu_get() and
- * cpmu_close(). Each count is the median for one call, less the median for a
- * call of an empty routine. Nothing is rotated or scaled.
+ * counters, and returns a set that serves only cpmu_size(), cpmu_get(),
+ * cpmu_get_distribution(), cpmu_pmu() and cpmu_close(). Each count is the median for one
+ * call, less the median for a call of an empty routine. Nothing is rotated or scaled.
  */
 struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 			      void *argument, unsigned int calls,
 			      struct cpmu_error *error);
+
+/* The counts of single calls, each less the median for the empty routine */
+struct cpmu_distribution {
+	uint64_t minimum, median, p90, p99, maximum; /* each is some call's */
+	double mean;
+	unsigned int calls; /* that had the counters throughout */
+	bool user_mode; /* the counters were read with no system call */
+	const char *why_not_user_mode; /* or NULL */
+};
+
+/* NULL unless cpmu_measure() counted the event. It lasts as long as the set. */
+const struct cpmu_distribution *
+cpmu_get_distribution(const struct cpmu_set *set, size_t event);
 
 /* Other threads, CPUs and cgroups */
 

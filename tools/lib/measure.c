@@ -1,18 +1,32 @@
 // SPDX-License-Identifier: MIT
-/* Routines too short to scale: medians of many calls, on pinned counters. */
+/* Routines too short to scale: many calls, on pinned counters. */
+#include "measure.h"
+
 #include <stdlib.h>
 
 #include "batch_room.h"
 #include "message.h"
+#include "reader.h"
+#include "distribution.h"
+
+/* A pass in user mode ends so if a call has had the cost of a read() in it. */
+#define INTERRUPTED 1
 
 struct trial {
 	void (*routine)(void *);
 	void *argument;
 	unsigned int calls;
 	unsigned int kept; /* calls that had the counters throughout */
-	struct cpmu_reading *before; /* one for each event */
 	uint64_t *counts; /* @calls for each event */
-	uint64_t time; /* of the calls that were kept */
+};
+
+/* The calls for one batch of events */
+struct pass {
+	struct cpmu_plan plan;
+	struct cpmu_reader *reader;
+	struct trial real, empty;
+	uint64_t *before, *after; /* the words of two reads */
+	uint64_t time;
 };
 
 static void empty_routine(void *argument)
@@ -20,173 +34,149 @@ static void empty_routine(void *argument)
 	(void)argument;
 }
 
-static int read_pinned(struct cpmu_group *group, struct cpmu_error *error)
-{
-	int ret = cpmu_group_read(group, error);
-
-	if (!ret && group->evicted)
-		return cpmu_fail(error, CPMU_ERROR_NO_COUNTER,
-				 "other pinned events hold the counters");
-	return ret;
-}
-
 /* Not inlined, so that both routines run between the same instructions. */
-static __attribute__((noinline)) int call_once(struct cpmu_group *group,
-					       size_t count,
-					       struct trial *trial,
-					       struct cpmu_error *error)
+static __attribute__((noinline)) int call_once(struct pass *pass,
+					       struct trial *trial)
 {
 	void (*volatile routine)(void *) = trial->routine;
-	uint64_t enabled = 0, running = 0;
-	int ret = read_pinned(group, error);
+	size_t count = pass->plan.count;
+	enum cpmu_way first = cpmu_reader_read(pass->reader, pass->before);
 
-	if (ret)
-		return ret;
-	for (size_t i = 0; i < count; i++) {
-		if (group->slots[i] != CPMU_NO_SLOT)
-			trial->before[i] = cpmu_group_reading(group, i);
-	}
 	routine(trial->argument);
-	ret = read_pinned(group, error);
-
-	for (size_t i = 0; i < count && !ret; i++) {
-		const struct cpmu_reading *before = &trial->before[i];
-		struct cpmu_reading after;
-
-		if (group->slots[i] == CPMU_NO_SLOT)
-			continue;
-		after = cpmu_group_reading(group, i);
-		trial->counts[i * trial->calls + trial->kept] = after.raw -
-								before->raw;
-		enabled = after.enabled - before->enabled;
-		running = after.running - before->running;
-	}
-	if (!ret && running >= enabled) {
-		trial->kept++;
-		trial->time += enabled;
-	}
-	return ret;
+	if (cpmu_reader_read(pass->reader, pass->after) != pass->plan.way ||
+	    first != pass->plan.way)
+		return INTERRUPTED;
+	if (pass->after[count] != pass->before[count])
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		trial->counts[i * trial->calls + trial->kept] = pass->after[i] -
+								pass->before[i];
+	trial->kept++;
+	return 0;
 }
 
-static int compare(const void *a, const void *b)
+static int check_kept(const struct pass *pass, struct cpmu_error *error)
 {
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+	unsigned int half = pass->real.calls / 2;
 
-	return (x > y) - (x < y);
+	if (pass->real.kept > half && pass->empty.kept > half)
+		return 0;
+	if (pass->after[pass->plan.count] < CPMU_LAPSE_AWAY)
+		return cpmu_fail(error, CPMU_ERROR_NO_COUNTER,
+				 "other pinned events hold the counters");
+	return cpmu_fail(
+		error, CPMU_ERROR_NO_COUNTER,
+		"the counters were away during most calls: does this kind of core have the events, and does the module's lease_cpus allow this CPU?");
 }
 
-static uint64_t median(struct trial *trial, size_t event)
+static int make_calls(struct pass *pass, struct cpmu_error *error)
 {
-	uint64_t *counts = &trial->counts[event * trial->calls];
+	struct cpmu_error unwanted;
+	int ret = 0;
 
-	qsort(counts, trial->kept, sizeof(*counts), compare);
-	return counts[(trial->kept - 1) / 2];
-}
-
-static void set_values(const struct cpmu_group *group, size_t count,
-		       struct trial *real, struct trial *empty,
-		       struct cpmu_value *values)
-{
-	for (size_t i = 0; i < count; i++) {
-		struct cpmu_value *value = &values[i];
-		uint64_t overhead;
-
-		if (group->slots[i] == CPMU_NO_SLOT)
-			continue;
-		overhead = median(empty, i);
-		value->raw = median(real, i);
-		value->count = value->raw > overhead ? value->raw - overhead :
-						       0;
-		value->has_count = true;
-		value->status = CPMU_EXACT;
-		value->reason = NULL;
-		value->time_enabled = real->time;
-		value->time_running = real->time;
-	}
-}
-
-static bool allocate(struct trial *trial, size_t count)
-{
-	trial->before = calloc(count, sizeof(*trial->before));
-	trial->counts = calloc(count * trial->calls, sizeof(*trial->counts));
-	return trial->before && trial->counts;
-}
-
-static int run_pass(struct cpmu_group *group, size_t count, struct trial real,
-		    struct cpmu_value *values, struct cpmu_error *error)
-{
-	struct trial empty = { .routine = empty_routine, .calls = real.calls };
-	int ret = allocate(&real, count) && allocate(&empty, count) ?
-			  cpmu_group_start(group, error) :
-			  cpmu_fail_memory(error);
+	error = error ?: &unwanted;
+	pass->reader = cpmu_reader_open(&pass->plan, error);
+	if (!pass->reader)
+		return error->code;
+	pass->real.kept = 0;
+	pass->empty.kept = 0;
 
 	/* In turns, so that a drift in the machine's state meets both. */
-	for (unsigned int i = 0; i < real.calls && !ret; i++) {
-		ret = call_once(group, count, &empty, error);
-		if (!ret)
-			ret = call_once(group, count, &real, error);
-	}
-	if (!ret &&
-	    (real.kept <= real.calls / 2 || empty.kept <= real.calls / 2))
-		ret = cpmu_fail(
-			error, CPMU_ERROR_NO_COUNTER,
-			"the counters were away during most calls: does this kind of core have the events, and does the module's lease_cpus allow this CPU?");
+	for (unsigned int i = 0; i < pass->real.calls && !ret; i++)
+		ret = call_once(pass, &pass->empty) ?:
+			      call_once(pass, &pass->real);
 	if (!ret)
-		set_values(group, count, &real, &empty, values);
-
-	free(real.before);
-	free(real.counts);
-	free(empty.before);
-	free(empty.counts);
+		ret = cpmu_reader_time(pass->reader, &pass->time, error);
+	if (!ret)
+		ret = check_kept(pass, error);
+	if (ret == INTERRUPTED)
+		pass->plan.why =
+			cpmu_reader_why(pass->reader) ?:
+				"the thread changed kinds of core, or lost its counters";
+	cpmu_reader_close(pass->reader);
 	return ret;
 }
 
-/* @values has one for each event of @request. */
-static int measure_request(struct cpmu_set *set,
-			   const struct cpmu_request *request,
-			   const struct trial *trial, struct cpmu_value *values,
-			   struct cpmu_error *error)
+static int run_pass(struct pass *pass, struct cpmu_error *error)
 {
-	struct cpmu_group group;
-	int ret = cpmu_group_open(&group, request, error);
+	int ret = cpmu_plan_pin(&pass->plan, error);
+	bool any = false;
 
-	for (size_t i = 0; i < request->count && !ret; i++) {
-		if (!request->events[i].absent &&
-		    group.slots[i] == CPMU_NO_SLOT)
-			cpmu_value_withhold(
-				&values[i], CPMU_NOT_SUPPORTED,
-				cpmu_event_why_refused(&set->machine,
-						       &request->events[i]));
+	for (size_t i = 0; i < pass->plan.count; i++)
+		any |= !pass->plan.events[i].absent;
+	if (!ret && any)
+		ret = make_calls(pass, error);
+	cpmu_plan_unpin(&pass->plan);
+
+	/* To leave such calls out would be to leave out the longest. */
+	if (ret == INTERRUPTED) {
+		pass->plan.way = CPMU_WAY_READ;
+		ret = make_calls(pass, error);
 	}
-	if (!ret && request->count && group.nr_fds)
-		ret = run_pass(&group, request->count, *trial, values, error);
-	for (size_t i = 0; i < request->count; i++)
-		values[i].note = cpmu_remark_zero(&set->remarks, &set->machine,
-						  &request->events[i],
-						  &values[i]);
-	cpmu_group_close(&group);
 	return ret;
+}
+
+/* The pass's event @i is the set's @event. */
+static void set_result(struct pass *pass, size_t i, size_t event)
+{
+	struct cpmu_set *set = pass->plan.set;
+	struct cpmu_distribution *distribution = &set->distributions[event];
+	struct cpmu_value *value = &set->totals[event];
+	uint64_t *real = &pass->real.counts[i * pass->real.calls];
+	uint64_t *empty = &pass->empty.counts[i * pass->empty.calls];
+
+	*value = cpmu_blank_value(&pass->plan.events[i]);
+	if (pass->plan.events[i].absent)
+		return;
+	value->raw = cpmu_distribute(real, pass->real.kept, empty,
+				     pass->empty.kept, distribution);
+	distribution->user_mode = pass->plan.way == CPMU_WAY_USER;
+	distribution->why_not_user_mode = pass->plan.why;
+
+	value->count = distribution->median;
+	value->has_count = true;
+	value->status = CPMU_EXACT;
+	value->reason = NULL;
+	value->time_enabled = pass->time;
+	value->time_running = pass->time;
+	value->note = cpmu_remark_zero(&set->remarks, &set->machine,
+				       &pass->plan.events[i], value);
+}
+
+static bool allocate(struct pass *pass)
+{
+	size_t count = pass->plan.count, calls = pass->real.calls;
+
+	pass->plan.events = calloc(count, sizeof(*pass->plan.events));
+	pass->real.counts = calloc(count * calls, sizeof(uint64_t));
+	pass->empty.counts = calloc(count * calls, sizeof(uint64_t));
+	pass->before = calloc(count + 1, sizeof(uint64_t));
+	pass->after = calloc(count + 1, sizeof(uint64_t));
+	return pass->plan.events && pass->real.counts && pass->empty.counts &&
+	       pass->before && pass->after;
 }
 
 static int measure_batch(struct cpmu_set *set, const struct cpmu_batch *batch,
 			 const struct trial *trial, struct cpmu_error *error)
 {
-	struct cpmu_request request = cpmu_set_request(set, 0, batch->count);
-	struct cpmu_event *events = calloc(batch->count, sizeof(*events));
-	struct cpmu_value *values = calloc(batch->count, sizeof(*values));
-	int ret = events && values ? 0 : cpmu_fail_memory(error);
+	struct pass pass = {
+		.plan = { set, .count = batch->count },
+		.real = *trial,
+		.empty = { empty_routine, .calls = trial->calls },
+	};
+	int ret = allocate(&pass) ? 0 : cpmu_fail_memory(error);
 
-	for (size_t i = 0; i < batch->count && !ret; i++) {
-		events[i] = set->list.events[batch->events[i]];
-		values[i] = set->totals[batch->events[i]];
-	}
-	request.events = events;
-	if (!ret)
-		ret = measure_request(set, &request, trial, values, error);
 	for (size_t i = 0; i < batch->count && !ret; i++)
-		set->totals[batch->events[i]] = values[i];
-	free(events);
-	free(values);
+		pass.plan.events[i] = set->list.events[batch->events[i]];
+	if (!ret)
+		ret = run_pass(&pass, error);
+	for (size_t i = 0; i < batch->count && !ret; i++)
+		set_result(&pass, i, batch->events[i]);
+	free(pass.plan.events);
+	free(pass.real.counts);
+	free(pass.empty.counts);
+	free(pass.before);
+	free(pass.after);
 	return ret;
 }
 
@@ -199,8 +189,12 @@ static int measure_set(struct cpmu_set *set, const struct trial *trial,
 	struct cpmu_use *uses = calloc(set->list.count, sizeof(*uses));
 	int ret;
 
-	if (!uses)
+	set->distributions = calloc(set->list.count,
+				    sizeof(*set->distributions));
+	if (!uses || !set->distributions) {
+		free(uses);
 		return cpmu_fail_memory(error);
+	}
 	for (size_t i = 0; i < set->list.count; i++)
 		uses[i] = (struct cpmu_use){ i,
 					     .bundle = room.events[i].group };
@@ -212,9 +206,9 @@ static int measure_set(struct cpmu_set *set, const struct trial *trial,
 	return ret;
 }
 
-struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
-			      void *argument, unsigned int calls,
-			      struct cpmu_error *error)
+struct cpmu_set *cpmu_measure_on(unsigned int pmu, const char *events,
+				 void (*routine)(void *), void *argument,
+				 unsigned int calls, struct cpmu_error *error)
 {
 	struct trial trial = { .routine = routine,
 			       .argument = argument,
@@ -228,10 +222,26 @@ struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
 			CPMU_MAX_CALLS);
 		return NULL;
 	}
-	set = cpmu_create(events, CPMU_UNROTATED, error);
+	set = cpmu_plan_create_set(events, CPMU_UNROTATED | pmu, error);
 	if (set && measure_set(set, &trial, error)) {
 		cpmu_close(set);
 		return NULL;
 	}
 	return set;
+}
+
+struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
+			      void *argument, unsigned int calls,
+			      struct cpmu_error *error)
+{
+	return cpmu_measure_on(0, events, routine, argument, calls, error);
+}
+
+const struct cpmu_distribution *
+cpmu_get_distribution(const struct cpmu_set *set, size_t event)
+{
+	if (!set->distributions || event >= set->list.count ||
+	    !set->totals[event].has_count)
+		return NULL;
+	return &set->distributions[event];
 }

@@ -158,6 +158,7 @@ void cpmu_close(struct cpmu_set *set)
 		cpmu_target_close(set, &set->targets[i]);
 	free(set->targets);
 	free(set->totals);
+	free(set->distributions);
 	free(set->spans);
 	cpmu_remarks_free(&set->remarks);
 	cpmu_event_list_free(&set->list);

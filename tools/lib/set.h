@@ -52,6 +52,8 @@ struct cpmu_set {
 	struct cpmu_target *targets;
 	size_t nr_targets, max_targets;
 	struct cpmu_value *totals; /* one for each event */
+	struct cpmu_distribution
+		*distributions; /* likewise, but only from cpmu_measure() */
 	const char *why_module; /* readers do not use the kernel's PMU, or NULL */
 	bool knows_unfit;
 	struct cpmu_remarks remarks;

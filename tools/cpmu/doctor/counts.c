@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../../lib/measure.h"
 #include "doctor.h"
 #include "loop.h"
 
@@ -20,15 +21,19 @@ static void run_loop(void *turns)
 }
 
 /* The difference of two loops, so that the call around them cancels out. */
-static int count_turns(const char *event, uint64_t *count,
-		       struct cpmu_error *error)
+static int count_turns(const struct doctor *doctor, const char *event,
+		       uint64_t *count, struct cpmu_error *error)
 {
+	/* Left to choose, it might check the kernel's PMU instead. */
+	unsigned int pmu = doctor->pmu.provider == CPMU_BY_MODULE ?
+				   CPMU_MODULE_PMU :
+				   0;
 	uint64_t counts[2];
 
 	for (int i = 0; i < 2; i++) {
 		uint64_t turns = (i + 1) * TURNS;
-		struct cpmu_set *set = cpmu_measure(event, run_loop, &turns,
-						    CALLS, error);
+		struct cpmu_set *set = cpmu_measure_on(pmu, event, run_loop,
+						       &turns, CALLS, error);
 		bool counted = set && cpmu_get(set, 0)->has_count;
 
 		counts[i] = counted ? cpmu_get(set, 0)->count : 0;
@@ -45,10 +50,10 @@ static int count_own(const struct doctor *doctor, const char *event,
 		     uint64_t *count, struct cpmu_error *error)
 {
 	uint64_t far = 0;
-	int ret = count_turns(event, count, error);
+	int ret = count_turns(doctor, event, count, error);
 
 	if (ret > 0 && doctor->pmu.zen && !strcmp(event, "branches:u"))
-		ret = count_turns(AMD_FAR_TRANSFERS, &far, error);
+		ret = count_turns(doctor, AMD_FAR_TRANSFERS, &far, error);
 	*count -= far < *count ? far : 0;
 	return ret;
 }
