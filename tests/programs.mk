@@ -12,7 +12,10 @@ with = $(shell sed -n 's|^// with: ||p' $1)
 options = $(filter-out %.c,$(call with,$1))
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $1))
 with_objects = $(call objects,$(filter %.c,$(call with,$1)))
+# The archive is in another directory for each version, so its time says nothing.
+relink = $(if $(filter -l:libcpmu.a,$(call with,$1)),always)
 
+.PHONY: always
 MAKEFLAGS += --no-builtin-rules
 .SECONDARY:
 .SECONDEXPANSION:
@@ -32,8 +35,9 @@ $(O)/archived.a: $(call objects,$(ARCHIVED))
 	$(AR) rcs $@ $^
 
 $(O)/%: $(O)/%.o $$(call with_objects,$$*.c) $(call objects,$(LINKED)) \
-		$(O)/archived.a | $(patsubst %.c,$(O)/%.so,$(wildcard $(SHARED)))
-	$(CC) $(CFLAGS) -pthread $(LDFLAGS) -L$(@D) -o $@ $^ \
+		$(O)/archived.a $$(call relink,$$*.c) \
+		| $(patsubst %.c,$(O)/%.so,$(wildcard $(SHARED)))
+	$(CC) $(CFLAGS) -pthread $(LDFLAGS) -L$(@D) -o $@ $(filter-out always,$^) \
 		$(call options,$*.c) $(LDLIBS)
 
 DEPENDENCIES := $(shell find $(O) -name '*.d')

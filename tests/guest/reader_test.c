@@ -4,6 +4,7 @@
 // guest-all: cpus=2 no-module
 // guest-all: arm64 cpu=max cpus=2
 // guest-all: amd64 cpu=EPYC-Genoa cpus=2
+// with: -l:libcpmu.a
 /* A thread's own counters: whatever befalls it, no wrong count and no signal. */
 #include <pthread.h>
 #include <sched.h>
