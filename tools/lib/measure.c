@@ -42,6 +42,8 @@ static __attribute__((noinline)) int call_once(struct pass *pass,
 	size_t count = pass->plan.count;
 	enum cpmu_way first = cpmu_reader_read(pass->reader, pass->before);
 
+	if (pass->before[count] && pass->before[count] < CPMU_LAPSE_AWAY)
+		return CPMU_ERROR_NO_COUNTER;
 	routine(trial->argument);
 	if (cpmu_reader_read(pass->reader, pass->after) != pass->plan.way ||
 	    first != pass->plan.way)
@@ -61,9 +63,6 @@ static int check_kept(const struct pass *pass, struct cpmu_error *error)
 
 	if (pass->real.kept > half && pass->empty.kept > half)
 		return 0;
-	if (pass->after[pass->plan.count] < CPMU_LAPSE_AWAY)
-		return cpmu_fail(error, CPMU_ERROR_NO_COUNTER,
-				 "other pinned events hold the counters");
 	return cpmu_fail(
 		error, CPMU_ERROR_NO_COUNTER,
 		"the counters were away during most calls: does this kind of core have the events, and does the module's lease_cpus allow this CPU?");
@@ -85,14 +84,16 @@ static int make_calls(struct pass *pass, struct cpmu_error *error)
 	for (unsigned int i = 0; i < pass->real.calls && !ret; i++)
 		ret = call_once(pass, &pass->empty) ?:
 			      call_once(pass, &pass->real);
+	if (ret == CPMU_ERROR_NO_COUNTER)
+		cpmu_set_error(error, ret,
+			       "other pinned events hold the counters");
 	if (!ret)
 		ret = cpmu_reader_time(pass->reader, &pass->time, error);
 	if (!ret)
 		ret = check_kept(pass, error);
 	if (ret == INTERRUPTED)
-		pass->plan.why =
-			cpmu_reader_why(pass->reader) ?:
-				"the thread changed kinds of core, or lost its counters";
+		pass->plan.why = cpmu_reader_why(pass->reader) ?:
+					 "the thread changed kinds of core";
 	cpmu_reader_close(pass->reader);
 	return ret;
 }
@@ -213,7 +214,9 @@ struct cpmu_set *cpmu_measure_on(unsigned int pmu, const char *events,
 	struct trial trial = { .routine = routine,
 			       .argument = argument,
 			       .calls = calls };
+	unsigned int flags = CPMU_UNROTATED | pmu;
 	struct cpmu_set *set;
+	int ret;
 
 	if (!routine || !calls || calls > CPMU_MAX_CALLS) {
 		cpmu_set_error(
@@ -222,12 +225,20 @@ struct cpmu_set *cpmu_measure_on(unsigned int pmu, const char *events,
 			CPMU_MAX_CALLS);
 		return NULL;
 	}
-	set = cpmu_plan_create_set(events, CPMU_UNROTATED | pmu, error);
-	if (set && measure_set(set, &trial, error)) {
+	set = cpmu_plan_create_set(events, flags, error);
+	ret = set ? measure_set(set, &trial, error) : 0;
+
+	/* The module may have counters that the kernel's PMU lacked. */
+	if ((ret == CPMU_ERROR_NO_COUNTER || ret == CPMU_ERROR_TOO_MANY) &&
+	    set->flags != flags) {
 		cpmu_close(set);
-		return NULL;
+		set = cpmu_create(events, flags, error);
+		ret = set ? measure_set(set, &trial, error) : 0;
 	}
-	return set;
+	if (!ret)
+		return set;
+	cpmu_close(set);
+	return NULL;
 }
 
 struct cpmu_set *cpmu_measure(const char *events, void (*routine)(void *),
