@@ -9,6 +9,7 @@
 # timeout: 900
 # Each vendor's metric, against perf's own on the kernel's PMU. Every event has a
 # rate of its own, so a wrong code or formula shows.
+# shellcheck shell=dash
 # shellcheck disable=SC2016 # jq expands its own
 
 # shellcheck source=tests/guest/lib/cpmu.sh

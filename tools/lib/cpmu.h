@@ -205,10 +205,8 @@ struct cpmu_metric {
 	/* Only for the shares of "topdown", each of which its parts follow */
 	int level; /* 1 for a share of the whole, 2 for a part of one, ... */
 	bool largest; /* of its siblings, and so are the shares that it is in */
-	const char *
-		alike; /* the next smaller sibling, if that may be no smaller */
-	const char *
-		next; /* the groups of metrics that would explain it, or NULL */
+	const char *alike; /* the next smaller sibling, unless surely smaller */
+	const char *next; /* groups of metrics that would explain it, or NULL */
 };
 
 struct cpmu_metrics;

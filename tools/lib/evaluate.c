@@ -88,8 +88,8 @@ static void add_factors(const struct evaluation *all, size_t number,
 	const struct cpmu_selected *metric = &all->selection->metrics[number];
 	struct factor *factor = &product->factors[product->count++];
 
-	factor->formula = &metric->formula;
-	factor->elapsed = &all->evidence->elapsed[number];
+	*factor = (struct factor){ .formula = &metric->formula,
+				   .elapsed = &all->evidence->elapsed[number] };
 	for (int i = 0; i < metric->formula.nr_inputs; i++)
 		factor->variables[i] = number_variable(
 			function, all->evidence->counts[metric->first_use + i]);
@@ -184,27 +184,30 @@ static bool inherit_mark(const struct cpmu_function *function,
 	return false;
 }
 
+static const char *name_divisor(const struct difference *posed,
+				const struct cpmu_node *divisor)
+{
+	const struct factor *own = posed->plus.factors;
+	const struct cpmu_expression *expression = &own->formula->expression;
+	const struct cpmu_value *const *variables = posed->function.variables;
+
+	for (int i = 0; i < expression->count; i++) {
+		const struct cpmu_node *node = &expression->nodes[i];
+
+		if (node == divisor && node->operation == CPMU_OP_ELAPSED)
+			return own->elapsed->name;
+		if (node == divisor && node->operation == CPMU_OP_INPUT)
+			return variables[own->variables[node->input]]->name;
+	}
+	return "a divisor";
+}
+
 static void explain_failure(const struct difference *posed,
 			    const struct cpmu_node *zero,
 			    struct cpmu_outcome *outcome)
 {
-	const struct factor *own = posed->plus.factors;
-	const struct cpmu_expression *expression = &own->formula->expression;
-	const char *divisor = "a divisor";
-
-	for (int i = 0; i < expression->count; i++) {
-		if (zero == &expression->nodes[i] &&
-		    zero->operation == CPMU_OP_ELAPSED)
-			divisor = own->elapsed->name;
-		if (zero == &expression->nodes[i] &&
-		    zero->operation == CPMU_OP_INPUT)
-			divisor =
-				posed->function
-					.variables[own->variables[zero->input]]
-					->name;
-	}
 	if (zero)
-		set_reason(outcome, "%s is 0", divisor);
+		set_reason(outcome, "%s is 0", name_divisor(posed, zero));
 	else
 		set_reason(outcome, "the result is too large");
 }

@@ -16,8 +16,7 @@ struct cpmu_outcome {
 
 struct cpmu_evidence {
 	const struct cpmu_value *const *counts; /* one for each use */
-	const struct cpmu_value
-		*elapsed; /* one for each metric, in nanoseconds */
+	const struct cpmu_value *elapsed; /* in ns, one for each metric */
 };
 
 /* The elapsed time, unless there is a reason why it is @unknown. */

@@ -402,11 +402,13 @@ static int bind_definition(struct binder *binder, const struct scope *outer,
 {
 	struct scope scope = { binder, definition, outer,
 			       .depth = outer ? outer->depth + 1 : 0 };
-	int ret =
-		cpmu_expression_parse(&scope.written, definition->expression, &(struct cpmu_lexicon){ has_name, &scope }, binder->error) ?:
-			check_size(&scope) ?:
-			bind_node(&scope, scope.written.root);
+	const struct cpmu_lexicon lexicon = { has_name, &scope };
+	int ret = cpmu_expression_parse(&scope.written, definition->expression,
+					&lexicon, binder->error);
 
+	if (!ret)
+		ret = check_size(&scope) ?:
+					   bind_node(&scope, scope.written.root);
 	binder->formula->note = definition->note ?: binder->formula->note;
 	if (ret < 0 && !binder->blamed)
 		cpmu_blame(definition, binder->error);

@@ -33,7 +33,9 @@ measure() {
 
 run=0
 prepare_programs
-for program in ${*:-$PROGRAMS}; do
+# shellcheck disable=SC2086 # several words
+[ $# != 0 ] || set -- $PROGRAMS
+for program; do
 	# It takes 225 ms to start.
 	[ "$program" != jq ] || continue
 	for ms in 15 30 80; do
