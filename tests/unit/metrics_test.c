@@ -85,6 +85,10 @@ static void test_events_take_terms_and_modifiers(void **state)
 
 	select_on(&machines[ZEN4], "ipc,total_dispatch_slots");
 	assert_int_equal(selection.nr_events, 2);
+
+	select_on(&machines[ZEN4], "x:u=ipc:k*branches");
+	count_of("instructions:k");
+	count_of("branches:u");
 }
 
 static void test_side_that_the_machine_rules_out_is_not_counted(void **state)

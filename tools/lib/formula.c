@@ -257,14 +257,19 @@ choose_row(const struct cpmu_vocabulary *vocabulary,
 
 /* In perf's tables, a metric's name stands for its value before ScaleUnit. */
 static int bind_metric(const struct scope *scope,
-		       const struct cpmu_definition *metric)
+		       const struct cpmu_definition *metric,
+		       struct cpmu_word modifiers)
 {
 	struct binder *binder = scope->binder;
 	struct cpmu_node node = { .operation = CPMU_OP_MULTIPLY };
+	struct cpmu_word outer = binder->modifiers;
 
 	if (metric->origin == CPMU_FROM_US)
 		metric = choose_row(binder->vocabulary, metric);
+	if (modifiers.length)
+		binder->modifiers = modifiers;
 	node.left = bind_definition(binder, scope, metric);
+	binder->modifiers = outer;
 	if (node.left < 0 || scope->definition->origin < CPMU_FROM_LIST)
 		return node.left;
 	node.right = add_number(binder, metric->scale);
@@ -274,11 +279,13 @@ static int bind_metric(const struct scope *scope,
 static int bind_name(const struct scope *scope, struct cpmu_word name)
 {
 	struct binder *binder = scope->binder;
-	const struct cpmu_definition *metric = find_metric(scope, name);
+	struct cpmu_word modifiers = name;
+	const struct cpmu_definition *metric =
+		find_metric(scope, cpmu_word_split(&modifiers, ':'));
 	int ret;
 
 	if (metric)
-		return bind_metric(scope, metric);
+		return bind_metric(scope, metric, modifiers);
 	if (cpmu_word_is(name, "duration_time")) {
 		binder->formula->uses_time = true;
 		binder->nr_operands++;
