@@ -65,8 +65,14 @@ static u64 square(u64 count)
 static void sketch(struct cpmu_spread *spread, u64 root, bool rose, u64 now)
 {
 	struct cpmu_random random = { now };
-	u32 draw = cpmu_random_below(&random, 2 * CUSTOM_PMU_SKETCH_SUMS);
+	u32 draw;
 
+	if (!__atomic_load_n(&spread->sketched, __ATOMIC_RELAXED))
+		return;
+	/* One step alone is linear in the time, and would beat with the slices. */
+	cpmu_random_below(&random, 1);
+	random.state ^= random.state >> 32;
+	draw = cpmu_random_below(&random, 2 * CUSTOM_PMU_SKETCH_SUMS);
 	spread->sums[draw / 2] += draw % 2 == rose ? root : -root;
 }
 
@@ -86,8 +92,7 @@ static u64 first_term(struct cpmu_spread *spread, struct cpmu_family *family,
 	/* A slice that is lost in a race hardly moves the mean. */
 	__atomic_store_n(&family->count, all_count, __ATOMIC_RELAXED);
 	__atomic_store_n(&family->time, all_time, __ATOMIC_RELAXED);
-	if (spread->sketched)
-		sketch(spread, root, rate > mean, now);
+	sketch(spread, root, rate > mean, now);
 	return square(root);
 }
 
@@ -151,9 +156,8 @@ static u64 later_term(struct cpmu_spread *spread, u64 time, u64 rate, u64 gap,
 		burst = smaller(step, spread->last.step);
 		term += square(burst) / 4 * 3;
 	}
-	/* This is the term's root to within 17%, and is linear in the counts. */
-	if (spread->sketched)
-		sketch(spread, (6 * step + 9 * burst) / 16, rose, now);
+	/* This is the term's root, or up to a quarter more. */
+	sketch(spread, (6 * step + 9 * burst) / 16, rose, now);
 	spread->last.step = step;
 	spread->last.rose = rose;
 	spread->block.missed += events_in(gap, (spread->last.rate + rate) / 2);

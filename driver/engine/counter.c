@@ -138,7 +138,7 @@ void cpmu_counter_end_slice(struct cpmu_cpu *cpu, struct cpmu_event *ev,
 			    u64 now)
 {
 	if (ev->counter) {
-		cpmu_counter_update(cpu, ev);
+		cpmu_counter_collect(cpu, ev, false);
 		cpmu_counter_keep_time(ev, cpmu_time_at(ev, now));
 	}
 	cpmu_record_slice(cpu, ev, cpmu_event_age(ev, now));

@@ -163,6 +163,19 @@ static __always_inline bool cpmu_counter_goes_plainly(struct cpmu_event *ev)
 	       ev->state == CPMU_STATE_COUNTING;
 }
 
+/* Credits @ev up to the pause, if there is one: what follows is our own work. */
+static __always_inline void
+cpmu_counter_collect(struct cpmu_cpu *cpu, struct cpmu_event *ev, bool plain)
+{
+	struct cpmu_counter *counter = ev->counter;
+
+	if (plain || cpu->read_at_pause & cpmu_counter_bit(cpu, counter))
+		cpmu_counter_credit(ev, counter->readings[CPMU_AT_PAUSE],
+				    plain);
+	else
+		cpmu_counter_update(cpu, ev);
+}
+
 /*
  * Credits @ev up to the start of the pause, or up to now if there is none, and
  * leaves it in @state. Without @park, another event must relieve it at once.
@@ -180,11 +193,7 @@ cpmu_counter_take_off(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time,
 	if (!plain && park && ev->parks)
 		cpmu_lease_park(&counter->lease, &ev->parked);
 
-	if (plain || cpu->read_at_pause & cpmu_counter_bit(cpu, counter))
-		cpmu_counter_credit(ev, counter->readings[CPMU_AT_PAUSE],
-				    plain);
-	else
-		cpmu_counter_update(cpu, ev);
+	cpmu_counter_collect(cpu, ev, plain);
 	if (plain || likely(cpmu_event_is_running(ev)))
 		cpmu_times_advance(&ev->times, time);
 	cpmu_set_state(ev, state);

@@ -70,6 +70,7 @@ struct cpmu_event {
 	struct cpmu_event *next_carried; /* those that count */
 	struct cpmu_event *next_companion;
 	unsigned int nr_carried; /* in both */
+	unsigned int nr_halves; /* of sketches, among those */
 	unsigned int generation; /* of its siblings, when it settled */
 	struct cpmu_event *carrier; /* a reference, once it has been in a list */
 	local64_t unreported; /* a carried count is reported with its times */

@@ -95,8 +95,9 @@ static bool waits_in_vain(const struct cpmu_sched *sched)
 void cpmu_review_spreads(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 			 u64 age)
 {
-	/* It carries a companion for each event. */
-	u64 longest = longest_fair(cpu, (leader->nr_carried + 1) / 2, age);
+	/* Sketches aside, it carries one companion for each event. */
+	u32 nr_events = (leader->nr_carried - leader->nr_halves + 1) / 2;
+	u64 longest = longest_fair(cpu, nr_events, age);
 	struct cpmu_event *companion;
 
 	leader->next_review = age + REVIEW_EVERY;

@@ -54,6 +54,7 @@ static void clear_lists(struct cpmu_event *leader)
 	leader->next_carried = NULL;
 	leader->next_companion = NULL;
 	leader->nr_carried = 0;
+	leader->nr_halves = 0;
 }
 
 static void carry(struct cpmu_event *leader, struct cpmu_event *ev)
@@ -66,6 +67,7 @@ static void carry(struct cpmu_event *leader, struct cpmu_event *ev)
 	leader->nr_carried++;
 	ev->member.group = NULL;
 	if (ev->subject) {
+		leader->nr_halves += !!ev->event->attr.config;
 		ev->next_companion = leader->next_companion;
 		leader->next_companion = ev;
 	}

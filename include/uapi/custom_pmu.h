@@ -57,11 +57,12 @@
  * The low bits of config1 (the "companion" term) are 0 for an event that counts.
  * Any other value makes a companion: a group member that takes no counter, and
  * reports on the slices in which its subject was on a counter. Its subject is
- * the last counting event that joined the group before it. Its config is 0, and
- * it does not sample. The group's leader must be one of ours.
+ * the last counting event that joined the group before it. Its config is 0, but
+ * for a sketch's (below), and it does not sample. The group's leader must be one
+ * of ours.
  *
- * Companions only rise, and add up over inherited threads, CPUs and intervals
- * as counts do. With
+ * Those with config 0 only rise. They add up over inherited threads, CPUs and
+ * intervals as counts do. With
  *
  *   spread = SPREAD_LOW + (SPREAD_HIGH << CUSTOM_PMU_SPREAD_SHIFT)
  *   share = time_running / time_enabled
@@ -122,13 +123,17 @@ enum custom_pmu_companion {
 /*
  * A carried companion whose config is 1 or 2 reports, in place of the above, that
  * half of its subject's sketch: three signed sums, as its count, time enabled and
- * time running. They wrap, and add up over threads, CPUs and intervals.
+ * time running. They wrap, and add up over threads, CPUs and intervals. Never
+ * clamp or scale them as times. A reset spoils a sketch, so take differences. It
+ * covers the slices since its first half was opened.
  *
- * Each slice adds the root of its term in the spread to one of the six sums, with
- * the sign of the change in the rate, times a random one. The members of a group
- * draw the same sum and sign. So the dot product of two members' sketches is to
- * their covariance what the spread is to a variance, but for chance and for the
- * terms of uneven turns. The sums have CUSTOM_PMU_SKETCH_SHIFT binary places.
+ * Each slice adds the root of its term in the spread, or up to a quarter more, to
+ * one of the six sums, with the sign of the change in the rate, times a random one.
+ * The members of a group draw the same sum and sign, provided that they are
+ * carried, or have been enabled exactly as long as their leader. So the dot product
+ * of their sketches is to their covariance what the spread is to a variance, but
+ * for that excess, for chance and for the terms of uneven turns. The sums have
+ * CUSTOM_PMU_SKETCH_SHIFT binary places.
  */
 #define CUSTOM_PMU_SKETCH_HALVES 2
 #define CUSTOM_PMU_SKETCH_SUMS 6

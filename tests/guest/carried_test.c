@@ -135,6 +135,92 @@ TEST(only_a_carried_companion_has_a_sketch_and_that_has_two_halves)
 	check_eq(try_carry(half, leader), -EINVAL);
 }
 
+static void carry_sketch(int *halves, int leader, bool inherit)
+{
+	struct perf_event_attr attr = instructions(COMPANION);
+
+	attr.inherit = inherit;
+	for (int i = 0; i < CUSTOM_PMU_SKETCH_HALVES; i++) {
+		attr.config = i + 1;
+		halves[i] = carry(attr, leader);
+	}
+}
+
+static void alternate_a_while(void)
+{
+	alternate(2 * MS, 20 * MS);
+}
+
+TEST(equal_members_have_equal_sketches_also_from_children)
+{
+	int fds[COUNTERS], halves[2][CUSTOM_PMU_SKETCH_HALVES];
+	struct perf_event_attr attr = branches_attr(OURS);
+	double size = 0, difference = 0;
+	pid_t child;
+
+	open_set(fds, COUNTERS, true);
+	attr.inherit = 1;
+	for (int i = 0; i < 2; i++) {
+		attr.config1 = i ? MEMBER : GROUP;
+		carry(attr, fds[0]);
+		carry_sketch(halves[i], fds[0], true);
+	}
+	event_enable(fds[0]);
+	child = fork_held(alternate_a_while);
+	release(child);
+	reap(child);
+	event_disable(fds[0]);
+
+	for (int i = 0; i < CUSTOM_PMU_SKETCH_HALVES; i++) {
+		int64_t a[3], b[3];
+
+		check_eq(read(halves[0][i], a, sizeof(a)), sizeof(a));
+		check_eq(read(halves[1][i], b, sizeof(b)), sizeof(b));
+		for (int j = 0; j < 3; j++) {
+			size += (double)llabs(a[j]);
+			difference += (double)llabs(a[j] - b[j]);
+		}
+	}
+	/* A slice of the busy phase has some thousand branches more. */
+	check(size > 1000 << CUSTOM_PMU_SKETCH_SHIFT);
+	check(difference < size / 50);
+}
+
+/* Pinned events take all counters for longer than 8 groups wait, but not 16. */
+static uint64_t blind_time_of_eight(bool sketched)
+{
+	struct perf_event_attr attr = instructions(0);
+	int leader = -1, companion = -1, pinned[COUNTERS];
+	int halves[CUSTOM_PMU_SKETCH_HALVES];
+	uint64_t units;
+
+	for (int i = 0; i < 8; i++) {
+		int fd = carry(instructions(i ? GROUP : 0), leader);
+
+		leader = i ? leader : fd;
+		companion = carry(instructions(COMPANION), leader);
+		if (sketched)
+			carry_sketch(halves, leader, false);
+	}
+	attr.pinned = 1;
+	open_copies(pinned, COUNTERS, attr, 0, -1);
+	event_enable(leader);
+	quiet_phase(20 * MS);
+	for (int i = 0; i < COUNTERS; i++)
+		event_enable(pinned[i]);
+	quiet_phase(15 * MS);
+	event_disable(leader);
+	close_all(pinned, COUNTERS);
+	units = event_read(companion).count >> CUSTOM_PMU_BLIND_SHIFT;
+	return units * CUSTOM_PMU_BLIND_NS;
+}
+
+TEST(sketches_do_not_hide_a_long_wait)
+{
+	check_range(blind_time_of_eight(false), 14 * MS, 18 * MS);
+	check_range(blind_time_of_eight(true), 14 * MS, 18 * MS);
+}
+
 static void spin_a_while(void)
 {
 	spin(TURNS);

@@ -193,7 +193,7 @@ int cpmu_fail_open(const struct cpmu_request *request, size_t index, int err,
 	case EMFILE:
 		return cpmu_fail(
 			error, CPMU_ERROR_SYSTEM,
-			"too many open files: each event takes up to 2 for each thread or CPU; raise 'ulimit -n'");
+			"too many open files: each event takes up to 2 for each thread or CPU, and a metric's input 4; raise 'ulimit -n'");
 	case EBUSY:
 		cpmu_set_error(error, CPMU_ERROR_NO_COUNTER,
 			       "no counter is free for '%.120s': ",
