@@ -19,10 +19,12 @@ steady() {
 	with-rates $ZEN4_STEADY -- "$@" || fail "failed: $*"
 }
 
-# check_shares STATUS: of the file "json"
+# check_shares STATUS [FACTOR]: of the file "json". Each is within 2%, and bad
+# speculation within FACTOR times that.
 check_shares() {
 	check_json '[.metrics, '"$SHARES"'] | transpose | all(.[1] as $share | .[0] |
-		.status == "'"$1"'" and (.value | near($share; 0.02)) and
+		(if .name | test("bad-spec") then '"${2:-1}"' else 1 end) as $factor |
+		.status == "'"$1"'" and (.value | near($share; 0.02 * $factor)) and
 		(.status == "exact" or .ci95[0] <= $share and $share <= .ci95[1]))'
 }
 
@@ -37,7 +39,8 @@ test_table() {
 test_on_two_counters() {
 	set_parameter max_counters 2
 	steady cpmu stat --topdown --json -o json $LOOP
-	check_shares estimated
+	# Its 10% is 40% less 30%, and its three inputs cannot take turns together.
+	check_shares estimated 4
 	check_json '[.metrics[] | select(.topdown.largest).name] ==
 		["topdown.backend-bound", "topdown.backend-bound.memory"]'
 }
