@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The tables of docs/metrics.md, from the lines of shares.sh and of intervals.sh.
+# The tables of docs/metrics.md, from the lines of shares.jq and of intervals.sh.
 # The status is 1 if a target is missed.
 
 function distance(a, b) {
@@ -92,6 +92,10 @@ $5 > 0 {
 }
 
 END {
+	if (!keys) {
+		print "Nothing was measured"
+		exit 1
+	}
 	if (shares)
 		print_shares()
 	else
