@@ -65,10 +65,12 @@ test_equal_shares_of_a_process_as_csv() {
 	check_grep ';topdown.(retiring|backend-bound);.*cannot be told from topdown.(retiring|backend-bound); the largest' csv
 }
 
-# The phases move both counts, and by the same factor.
+# The phases move both counts by the same factor. "branches" would not do as the
+# divisor, as it counts interrupts too.
 test_ratio_within_a_group_is_narrow() {
-	with-rates 0xc1=3/branch -- cpmu stat --json -o json -e "$(copies 12 branches)" \
-		-M 'three:u=ex_ret_ops/branches' rhythm exponential 2000 60
+	with-rates 0xc1=3/branch 0xc3=1/branch -- \
+		cpmu stat --json -o json -e "$(copies 12 branches)" \
+		-M 'three:u=ex_ret_ops/branch-misses' rhythm exponential 2000 60
 	check_json '(.events[-1] | (.ci95[1] - .ci95[0]) / .count) as $count |
 		.metrics[0] | .ci95[0] <= 3 and 3 <= .ci95[1] and
 		(.ci95[1] - .ci95[0]) / 3 < $count / 8'

@@ -22,7 +22,7 @@
  * In place of LEAST_DEVIATION, for a metric's input. A burst that no slice saw is
  * mostly missing from all the inputs alike, and so moves a ratio far less.
  */
-#define LEAST_INPUT_DEVIATION 0.1
+#define LEAST_INPUT_DEVIATION 0.07
 
 /* While an event was blind, its rate is taken to be up to so many times the mean. */
 #define BLIND_RATES 4

@@ -11,9 +11,10 @@
 
 /*
  * From the part of a sketch that the group's main error leaves, to a margin:
- * Student's t for the five sums that are free, and for the one that is not.
+ * Student's t for the five sums that are free, and for the one that is not, less
+ * the 7% by which sketches are too large.
  */
-#define RESIDUAL_MARGIN 2.8
+#define RESIDUAL_MARGIN 2.6
 
 /* The part of a count over which its slope is taken */
 #define NUDGE 1e-6

@@ -5,6 +5,7 @@
 # of the METRICS take 16. Their copies rotate on 2, 4 or 6 of the rest. It prints
 #
 #   PROGRAM MS COUNTERS METRIC TRUTH VALUE [LOW HIGH]
+# shellcheck shell=dash
 set -eu
 
 # shellcheck source=tests/bench/accuracy/programs.sh
@@ -23,13 +24,17 @@ measure_server() {
 	echo $((17 + counters)) >$PARAMETERS/max_counters
 	echo $run >$PARAMETERS/seed
 	# shellcheck disable=SC2086 # several arguments
-	with-rates $N2_BURSTS -- metric-score $METRICS "$@" >scores
+	with-rates $N2_BURSTS -- metric-score $METRICS "$@" >scores ||
+		{ cat scores && exit 1; }
 	sed "s/^/$program $ms $counters /" scores
 }
 
 measure() {
 	measure_server 0 "$@"
 }
+
+# Each of memcached's threads takes over a hundred descriptors.
+ulimit -n 4096
 
 run=0
 prepare_programs
