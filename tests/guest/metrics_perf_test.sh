@@ -15,8 +15,8 @@
 # shellcheck source=tests/guest/lib/cpmu.sh
 . cpmu.sh
 
-# So long that each of perf's groups has some turns
-TURNS=6000000
+# So long that each of perf's groups, up to 70 of 4 ms, has a turn
+TURNS=10000000
 INSTRUCTIONS_PER_TURN=32
 
 # The loop has so few branches that those of its start-up would matter.
@@ -47,10 +47,10 @@ test_every_metric_agrees() {
 	instructions=$(jq -s 'map(select(.event // "" | test("^instructions")))[0] |
 		."counter-value" | tonumber | floor' perf)
 
-	# As many instructions again, and none of those of our rotation.
+	# As many instructions again. In passes, so that only perf's are estimates.
 	insmod "$MODULE"
-	count cpmu stat -M "$(echo "$names" | sed 's/,/:u,/g'):u" --json -o ours \
-		loop straight $((instructions / INSTRUCTIONS_PER_TURN))
+	count cpmu stat --passes -M "$(echo "$names" | sed 's/,/:u,/g'):u" \
+		--json -o ours loop straight $((instructions / INSTRUCTIONS_PER_TURN))
 
 	jq -s --slurpfile ours ours '
 		def plain: gsub("_"; "-") | rtrimstr(":u");
