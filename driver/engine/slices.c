@@ -22,9 +22,10 @@ static u32 mean_for_hand(struct cpmu_cpu *cpu, u64 now)
 	if (!hand)
 		return cpmu_slice_mean(U64_MAX, cpu->least_slice);
 	do {
-		struct cpmu_event *ev = cpmu_member_event(
-			cpu->sched.owner[cpmu_pop_counter(&hand)]);
+		unsigned int counter = cpmu_pop_counter(&hand);
+		struct cpmu_event *ev;
 
+		ev = cpmu_member_event(cpu->sched.owner[counter]);
 		mean = min(mean, mean_for(cpu, ev, cpmu_event_age(ev, now)));
 	} while (hand && cpu->sched.nr_cpu_wide);
 	return mean;

@@ -81,8 +81,8 @@ static u64 run(struct model *model, u64 time, double events_per_ns)
 	u64 end = model->all + time, before = model->samples;
 
 	while (model->all < end) {
-		u64 length = cpmu_slice_length(&model->random,
-					       model->age + model->all, 0);
+		u32 mean = cpmu_slice_mean(model->age + model->all, 0);
+		u64 length = cpmu_slice_length(&model->random, mean);
 
 		if (model->group->group.on)
 			run_slice(model, length, events_per_ns);

@@ -7,6 +7,7 @@
 #   measure COMMAND...              for the command itself
 #   measure_server PID COMMAND...   for a server, while the command loads it
 
+# shellcheck disable=SC2034 # for the caller
 PROGRAMS='gzip gunzip sort sha256sum grep sed awk jq find tar loop script pipeline
 	sleeper forks lua sqlite tcc redis_benchmark redis_server memcached'
 
@@ -67,7 +68,8 @@ run_gzip() {
 run_gunzip() {
 	binary_bytes 100000
 	gzip -1f input
-	repeated input.gz | head -c "$(($(amount "$1" 1 23) / 100 * $(wc -c <input.gz)))" >many.gz
+	local copies=$(($(amount "$1" 1 23) / 100))
+	repeated input.gz | head -c $((copies * $(wc -c <input.gz))) >many.gz
 	measure gzip -dc many.gz
 }
 

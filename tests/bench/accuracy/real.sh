@@ -103,7 +103,9 @@ LEASES=/sys/bus/event_source/devices/custom_pmu/leases
 counters=$1 run=$(($1 * 100))
 shift
 prepare_programs
-for program in ${*:-$PROGRAMS}; do
+# shellcheck disable=SC2086 # a word for each
+[ $# != 0 ] || set -- $PROGRAMS
+for program; do
 	case $program in
 	jq) sizes='250 300' ;; # it takes 225 ms to start
 	*) sizes='12 15 20 30 60' ;;
