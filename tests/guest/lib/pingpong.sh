@@ -47,7 +47,7 @@ check_copies() {
 }
 
 # check_rotated SETTING...: once the process is under way. Its start-up is a burst
-# that only the first hand sees (docs/accuracy.md).
+# that few slices see (docs/cost.md).
 check_rotated() {
 	local setting reader filter target
 
