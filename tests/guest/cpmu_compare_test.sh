@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 # cpmu compare, on counters. tests/unit/compare_test.sh has the rest.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq expands its own

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 # The options that cpmu stat has from perf stat, and what they do to the counts.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # jq and inner shells expand their own

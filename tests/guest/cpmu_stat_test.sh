@@ -72,11 +72,14 @@ test_one_pinned_event_too_many() {
 		(.events[1].reason | test("pinned"))'
 }
 
-test_unsupported_event_spares_the_others() {
-	local foreign=br_retired metric=dtlb_walk_ratio
+FOREIGN_METRIC=dtlb_walk_ratio
+! on_arm || FOREIGN_METRIC=llc-mpki
 
-	! on_arm || foreign=ex_ret_brn,r4003 metric=llc-mpki
-	cpmu_stat -e "{$foreign,instructions}" -M $metric true
+test_unsupported_event_spares_the_others() {
+	local foreign=br_retired
+
+	! on_arm || foreign=ex_ret_brn,r4003
+	cpmu_stat -e "{$foreign,instructions}" -M $FOREIGN_METRIC true
 	check_json 'any(.events[]; .name == "instructions" and .count > 0) and
 		all(.events[], .metrics[] | select(.name != "instructions");
 			.status == "not supported" and .reason != null and
@@ -191,7 +194,7 @@ test_list_matches_sysfs() {
 	cpmu list 'INSTR*RETIRED' metric >table
 	check_grep '^  instructions +Instructions retired$' table
 	check_grep '^  ipc +Instructions per cycle$' table
-	check_fails grep -q llc-mpki table
+	check_fails grep -q "$FOREIGN_METRIC" table
 	check_status 1 cpmu list no-such-event
 }
 

@@ -125,7 +125,6 @@ static void test_mistakes_get_their_place_and_cause(void **state)
 	expect_refusal("a=b,b=a", "'a' is defined by way of itself");
 	expect_refusal("a=cycles,A=branches", "defined twice");
 	expect_refusal("all=cycles", "cannot name a metric");
-	expect_refusal("x=1+1", "nothing to count for 'x'");
 	expect_refusal("ipc:x", "bad modifiers");
 	expect_refusal("ipc:", "expected a modifier");
 	expect_refusal(" , ", "is empty");

@@ -42,6 +42,13 @@ test_where_the_report_goes() {
 		'name duration_time duration_time duration_time'
 }
 
+test_metric_without_inputs_spares_the_events() {
+	timed -M x=1+1 -x , -o csv true
+	check_eq x "$(value_of x)" 2
+	check_fails cpmu stat -M x=1+1 true 2>errors
+	check_grep "nothing to count for 'x'" errors
+}
+
 test_hangup_gives_the_report() {
 	env --default-signal=HUP cpmu stat -e duration_time -o table "${SLEEPER[@]}" &
 	wait_until test -s pid

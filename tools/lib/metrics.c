@@ -25,6 +25,7 @@ static int prepare(struct cpmu_metrics *metrics, const char *list,
 
 	if (cpmu_machine_load(&metrics->machine, error) ||
 	    cpmu_select(selection, &vocabulary, list, error) ||
+	    cpmu_selection_need_events(selection, error) ||
 	    cpmu_group_inputs(&metrics->grouping, selection, NULL,
 			      cpmu_room_taken(), error))
 		return -1;

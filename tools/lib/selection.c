@@ -325,7 +325,6 @@ static size_t number_event(struct cpmu_selection *selection,
 static int list_uses(struct cpmu_selection *selection, struct cpmu_error *error)
 {
 	size_t most = selection->nr_metrics * CPMU_MAX_INPUTS + 1;
-	const struct cpmu_selected *first = selection->metrics;
 
 	selection->uses = calloc(most, sizeof(*selection->uses));
 	selection->events = calloc(most, sizeof(struct cpmu_input *));
@@ -344,12 +343,20 @@ static int list_uses(struct cpmu_selection *selection, struct cpmu_error *error)
 					 "the metrics need more than %d events",
 					 CPMU_MAX_EVENTS);
 	}
-	if (!selection->nr_events && first)
-		return cpmu_fail(error, CPMU_ERROR_INVALID,
-				 "there is nothing to count for '%.120s': %s",
-				 first->name,
-				 first->formula.lacking ?: "it uses no event");
 	return 0;
+}
+
+int cpmu_selection_need_events(const struct cpmu_selection *selection,
+			       struct cpmu_error *error)
+{
+	const struct cpmu_selected *first = selection->metrics;
+
+	if (selection->nr_events || !first)
+		return 0;
+	return cpmu_fail(error, CPMU_ERROR_INVALID,
+			 "there is nothing to count for '%.120s': %s",
+			 first->name,
+			 first->formula.lacking ?: "it uses no event");
 }
 
 int cpmu_select(struct cpmu_selection *selection,

@@ -47,6 +47,10 @@ int cpmu_select(struct cpmu_selection *selection,
 		struct cpmu_error *error);
 void cpmu_selection_free(struct cpmu_selection *selection);
 
+/* For metrics that are all there is to count: fails if none uses an event. */
+int cpmu_selection_need_events(const struct cpmu_selection *selection,
+			       struct cpmu_error *error);
+
 /* Takes over @formula, after a failure too. Returns the metric's number. */
 int cpmu_selection_add(struct cpmu_selection *selection, const char *prefix,
 		       struct cpmu_formula *formula, struct cpmu_word modifiers,

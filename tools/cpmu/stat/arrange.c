@@ -102,7 +102,7 @@ void arrange_groups(struct plan *plan, const char *events)
 	plan->passes = zeroed(1, sizeof(*plan->passes));
 	if (events)
 		append_item(&plan->passes->events, events);
-	if (!plan->selection.nr_metrics)
+	if (!plan->selection.nr_events)
 		return;
 
 	if (cpmu_group_inputs(&grouping, &plan->selection, events,

@@ -91,6 +91,8 @@ void plan_make(struct plan *plan, const struct stat_options *options)
 		events = cpmu_spell_events(&plan->vocabulary, typed, &error);
 		if (!events)
 			die("%s", error.text);
+	} else if (cpmu_selection_need_events(&plan->selection, &error)) {
+		die("%s", error.text);
 	}
 	if (options->passes)
 		arrange_passes(plan, events, options);
@@ -117,13 +119,23 @@ static unsigned int pass_of(const struct plan *plan, size_t number,
 			    const struct report_count *inputs)
 {
 	const struct cpmu_selected *metric = &plan->selection.metrics[number];
-	const size_t *places = &plan->places[metric->first_use];
+	const size_t *places;
 
+	if (!metric->formula.nr_inputs)
+		return 1;
+	places = &plan->places[metric->first_use];
 	for (int i = 1; i < metric->formula.nr_inputs; i++) {
 		if (inputs[places[i]].pass != inputs[places[0]].pass)
 			return 0;
 	}
-	return metric->formula.nr_inputs ? inputs[places[0]].pass : 1;
+	return inputs[places[0]].pass;
+}
+
+/* A scope's counts end with the inputs, of which there may be none. */
+static const struct report_count *
+last_of_scope(const struct plan *plan, const struct report_count *inputs)
+{
+	return inputs + plan->nr_inputs - 1;
 }
 
 static struct cpmu_value elapsed_for(const struct plan *plan, size_t number,
@@ -134,7 +146,7 @@ static struct cpmu_value elapsed_for(const struct plan *plan, size_t number,
 
 	return cpmu_elapsed(pass ? report->passes.each[pass - 1].elapsed_ns :
 				   report->elapsed_ns,
-			    inputs->scope.function ?
+			    last_of_scope(plan, inputs)->scope.function ?
 				    "it is not kept for a function" :
 				    NULL);
 }
@@ -186,7 +198,7 @@ static void derive(const struct plan *plan, const struct report_count *inputs,
 		const struct cpmu_share *share = &selection->metrics[i].share;
 
 		fill(&rows[i], &outcomes[i].metric, share);
-		rows[i].scope = inputs->scope;
+		rows[i].scope = last_of_scope(plan, inputs)->scope;
 		rows[i].share.first = share->level && share->root == i;
 		if (plan->rows && rows[i].has_value &&
 		    !pass_of(plan, i, inputs))
