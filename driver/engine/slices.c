@@ -22,9 +22,10 @@ static u32 mean_for_hand(struct cpmu_cpu *cpu, u64 now)
 	if (!hand)
 		return cpmu_slice_mean(U64_MAX, cpu->least_slice);
 	do {
-		struct cpmu_event *ev = cpmu_member_event(
-			cpu->sched.owner[cpmu_pop_counter(&hand)]);
+		unsigned int counter = cpmu_pop_counter(&hand);
+		struct cpmu_event *ev;
 
+		ev = cpmu_member_event(cpu->sched.owner[counter]);
 		mean = min(mean, mean_for(cpu, ev, cpmu_event_age(ev, now)));
 	} while (hand && cpu->sched.nr_cpu_wide);
 	return mean;
@@ -95,8 +96,9 @@ static bool waits_in_vain(const struct cpmu_sched *sched)
 void cpmu_review_spreads(struct cpmu_cpu *cpu, struct cpmu_event *leader,
 			 u64 age)
 {
-	/* It carries a companion for each event. */
-	u64 longest = longest_fair(cpu, (leader->nr_carried + 1) / 2, age);
+	/* Sketches aside, it carries one companion for each event. */
+	u32 nr_events = (leader->nr_carried - leader->nr_halves + 1) / 2;
+	u64 longest = longest_fair(cpu, nr_events, age);
 	struct cpmu_event *companion;
 
 	leader->next_review = age + REVIEW_EVERY;

@@ -19,10 +19,12 @@ steady() {
 	with-rates $ZEN4_STEADY -- "$@" || fail "failed: $*"
 }
 
-# check_shares STATUS: of the file "json"
+# check_shares STATUS [FACTOR]: of the file "json". Each is within 2%, and bad
+# speculation within FACTOR times that.
 check_shares() {
 	check_json '[.metrics, '"$SHARES"'] | transpose | all(.[1] as $share | .[0] |
-		.status == "'"$1"'" and (.value | near($share; 0.02)) and
+		(if .name | test("bad-spec") then '"${2:-1}"' else 1 end) as $factor |
+		.status == "'"$1"'" and (.value | near($share; 0.02 * $factor)) and
 		(.status == "exact" or .ci95[0] <= $share and $share <= .ci95[1]))'
 }
 
@@ -37,7 +39,8 @@ test_table() {
 test_on_two_counters() {
 	set_parameter max_counters 2
 	steady cpmu stat --topdown --json -o json $LOOP
-	check_shares estimated
+	# Its 10% is 40% less 30%, and its three inputs cannot take turns together.
+	check_shares estimated 4
 	check_json '[.metrics[] | select(.topdown.largest).name] ==
 		["topdown.backend-bound", "topdown.backend-bound.memory"]'
 }
@@ -62,10 +65,12 @@ test_equal_shares_of_a_process_as_csv() {
 	check_grep ';topdown.(retiring|backend-bound);.*cannot be told from topdown.(retiring|backend-bound); the largest' csv
 }
 
-# The phases move both counts, and by the same factor.
+# The phases move both counts by the same factor. "branches" would not do as the
+# divisor, as it counts interrupts too.
 test_ratio_within_a_group_is_narrow() {
-	with-rates 0xc1=3/branch -- cpmu stat --json -o json -e "$(copies 12 branches)" \
-		-M 'three:u=ex_ret_ops/branches' rhythm exponential 2000 60
+	with-rates 0xc1=3/branch 0xc3=1/branch -- \
+		cpmu stat --json -o json -e "$(copies 12 branches)" \
+		-M 'three:u=ex_ret_ops/branch-misses' rhythm exponential 2000 60
 	check_json '(.events[-1] | (.ci95[1] - .ci95[0]) / .count) as $count |
 		.metrics[0] | .ci95[0] <= 3 and 3 <= .ci95[1] and
 		(.ci95[1] - .ci95[0]) / 3 < $count / 8'

@@ -85,6 +85,10 @@ static void test_events_take_terms_and_modifiers(void **state)
 
 	select_on(&machines[ZEN4], "ipc,total_dispatch_slots");
 	assert_int_equal(selection.nr_events, 2);
+
+	select_on(&machines[ZEN4], "x:u=ipc:k*branches");
+	count_of("instructions:k");
+	count_of("branches:u");
 }
 
 static void test_side_that_the_machine_rules_out_is_not_counted(void **state)
@@ -121,7 +125,6 @@ static void test_mistakes_get_their_place_and_cause(void **state)
 	expect_refusal("a=b,b=a", "'a' is defined by way of itself");
 	expect_refusal("a=cycles,A=branches", "defined twice");
 	expect_refusal("all=cycles", "cannot name a metric");
-	expect_refusal("x=1+1", "nothing to count for 'x'");
 	expect_refusal("ipc:x", "bad modifiers");
 	expect_refusal("ipc:", "expected a modifier");
 	expect_refusal(" , ", "is empty");

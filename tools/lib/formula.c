@@ -264,14 +264,19 @@ choose_row(const struct cpmu_vocabulary *vocabulary,
 
 /* In perf's tables, a metric's name stands for its value before ScaleUnit. */
 static int bind_metric(const struct scope *scope,
-		       const struct cpmu_definition *metric)
+		       const struct cpmu_definition *metric,
+		       struct cpmu_word modifiers)
 {
 	struct binder *binder = scope->binder;
 	struct cpmu_node node = { .operation = CPMU_OP_MULTIPLY };
+	struct cpmu_word outer = binder->modifiers;
 
 	if (metric->origin == CPMU_FROM_US)
 		metric = choose_row(binder->vocabulary, metric);
+	if (modifiers.length)
+		binder->modifiers = modifiers;
 	node.left = bind_definition(binder, scope, metric);
+	binder->modifiers = outer;
 	if (node.left < 0 || scope->definition->origin < CPMU_FROM_LIST)
 		return node.left;
 	node.right = add_number(binder, metric->scale);
@@ -281,11 +286,13 @@ static int bind_metric(const struct scope *scope,
 static int bind_name(const struct scope *scope, struct cpmu_word name)
 {
 	struct binder *binder = scope->binder;
-	const struct cpmu_definition *metric = find_metric(scope, name);
+	struct cpmu_word modifiers = name;
+	const struct cpmu_definition *metric =
+		find_metric(scope, cpmu_word_split(&modifiers, ':'));
 	int ret;
 
 	if (metric)
-		return bind_metric(scope, metric);
+		return bind_metric(scope, metric, modifiers);
 	if (cpmu_word_is(name, "duration_time")) {
 		binder->formula->uses_time = true;
 		binder->nr_operands++;
@@ -409,11 +416,13 @@ static int bind_definition(struct binder *binder, const struct scope *outer,
 {
 	struct scope scope = { binder, definition, outer,
 			       .depth = outer ? outer->depth + 1 : 0 };
-	int ret =
-		cpmu_expression_parse(&scope.written, definition->expression, &(struct cpmu_lexicon){ has_name, &scope }, binder->error) ?:
-			check_size(&scope) ?:
-			bind_node(&scope, scope.written.root);
+	const struct cpmu_lexicon lexicon = { has_name, &scope };
+	int ret = cpmu_expression_parse(&scope.written, definition->expression,
+					&lexicon, binder->error);
 
+	if (!ret)
+		ret = check_size(&scope) ?:
+					   bind_node(&scope, scope.written.root);
 	binder->formula->note = definition->note ?: binder->formula->note;
 	if (ret < 0 && !binder->blamed)
 		cpmu_blame(definition, binder->error);
