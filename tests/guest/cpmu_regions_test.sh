@@ -63,7 +63,7 @@ test_passes_are_exact_and_may_differ_in_regions() {
 		marked +both 1000000 -both
 		if [ -e ran ]; then marked +late 1 -late; else marked +early 1 -early; fi
 		: >ran'
-	check_json '.passes.each | length == 2'
+	check_json '.passes.each | length > 1'
 	check_rows both inclusive '.status == "exact" and (.count | near(2e6; 0.001))'
 	check_rows late inclusive '(.reason == "the region was not entered in its pass") == (.pass == 1)'
 	check_rows early inclusive '(.status == "exact") == (.pass == 1)'

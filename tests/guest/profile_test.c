@@ -94,7 +94,8 @@ static void check_nesting(void)
 	check_eq(region("a")->calls, 100);
 	check_turns(region("a")->inclusive, 1000, 100 * SLACK);
 	check_turns(region(inner)->exclusive, 2000, 100 * SLACK);
-	check_turns(region("outer")->exclusive, 5000, 200 * LOOP_SLACK);
+	check_range(exact(region("outer")->exclusive), 10000 - SLACK,
+		    10000 + 100 * LOOP_SLACK);
 	check_eq(exact(region("outer")->inclusive),
 		 exact(region("outer")->exclusive) +
 			 exact(region("a")->inclusive) +
@@ -407,7 +408,6 @@ static void a_pair(void)
 	__asm__ volatile("");
 }
 
-/* It counts with the module, whose counters others need not leave alone. */
 static int64_t cost_of_a_pair(void)
 {
 	struct cpmu_set *set = cpmu_create("instructions:u", CPMU_KERNEL_PMU,

@@ -37,31 +37,32 @@ struct cpmu_record {
 	char comm[16];
 	char name[CPMU_MAX_NAME + 1];
 	char why[400]; /* it is uncounted, or not read in user mode */
-	cpmu_pair sums[]; /* the exclusive words, and then the inclusive */
+	struct cpmu_sums {
+		cpmu_pair exclusive, inclusive;
+	} sums[];
 };
 
 static inline size_t cpmu_record_size(const struct cpmu_plan *plan)
 {
 	return sizeof(struct cpmu_record) +
-	       2 * cpmu_nr_pairs(plan) * sizeof(cpmu_pair);
+	       cpmu_nr_pairs(plan) * sizeof(struct cpmu_sums);
 }
 
-static inline void cpmu_record_change(struct cpmu_record *record)
+/* Returns the sequence number to settle it with. */
+static inline unsigned int cpmu_record_change(struct cpmu_record *record)
 {
-	atomic_store_explicit(&record->sequence,
-			      atomic_load_explicit(&record->sequence,
-						   memory_order_relaxed) +
-				      1,
-			      memory_order_relaxed);
+	unsigned int old = atomic_load_explicit(&record->sequence,
+						memory_order_relaxed);
+
+	atomic_store_explicit(&record->sequence, old + 1, memory_order_relaxed);
 	atomic_thread_fence(memory_order_release);
+	return old + 2;
 }
 
-static inline void cpmu_record_settle(struct cpmu_record *record)
+static inline void cpmu_record_settle(struct cpmu_record *record,
+				      unsigned int sequence)
 {
-	atomic_store_explicit(&record->sequence,
-			      atomic_load_explicit(&record->sequence,
-						   memory_order_relaxed) +
-				      1,
+	atomic_store_explicit(&record->sequence, sequence,
 			      memory_order_release);
 }
 

@@ -34,35 +34,33 @@ static inline void read_into(struct cpmu_thread *thread, cpmu_pair *words)
 		note_dear_read(thread);
 }
 
-/* The calling thread, or NULL if it is new to this process. */
-static inline struct cpmu_thread *thread_of(const struct cpmu_profile *profile)
+/* The calling thread, or NULL without memory. */
+static inline struct cpmu_thread *thread_of(struct cpmu_profile *profile)
 {
-	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
-	struct cpmu_thread *thread =
-		lifeline ? atomic_load_explicit(&lifeline->thread,
-						memory_order_relaxed) :
-			   NULL;
-
-	return thread && thread->epoch == profile->process->epoch ? thread :
-								    NULL;
+	if (__builtin_expect(cpmu_recent.epoch != profile->process->epoch, 0))
+		return cpmu_thread_find(profile);
+	if (!cpmu_recent.thread)
+		__builtin_unreachable();
+	return cpmu_recent.thread;
 }
 
 /* It starts at the last read. */
 static void start_detour(struct cpmu_thread *thread)
 {
-	cpmu_pair *spent = cpmu_frame_words(thread, thread->top, CPMU_SPENT);
-
 	for (size_t i = 0; i < thread->nr_pairs; i++)
-		spent[i] -= thread->now[i];
+		thread->top->tabs[i].spent -= thread->now[i];
 }
 
-static void finish_detour(struct cpmu_thread *thread)
+/* A marker that goes no further costs about what a pair does between its reads. */
+static void finish_detour(struct cpmu_thread *thread, bool goes_on)
 {
-	cpmu_pair *spent = cpmu_frame_words(thread, thread->top, CPMU_SPENT);
+	struct cpmu_frame *top = thread->top;
 
 	read_into(thread, thread->now);
-	for (size_t i = 0; i < thread->nr_pairs; i++)
-		spent[i] += thread->now[i] + thread->detour[i];
+	for (size_t i = 0; top->site && i < thread->nr_pairs; i++)
+		top->tabs[i].spent += thread->now[i] +
+				      (goes_on ? thread->detour[i] :
+						 top->site->share[i].inside);
 }
 
 static bool is_name(const char *name)
@@ -112,7 +110,7 @@ static COLD int detour_to_begin(struct cpmu_thread *thread, const char *name)
 	read_into(thread, thread->now);
 	start_detour(thread);
 	ret = make_ready(thread, name);
-	finish_detour(thread);
+	finish_detour(thread, !ret);
 	errno = saved;
 	return ret;
 }
@@ -120,8 +118,7 @@ static COLD int detour_to_begin(struct cpmu_thread *thread, const char *name)
 static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 					   const char *name)
 {
-	struct cpmu_thread *thread = thread_of(profile) ?:
-					     cpmu_thread_join(profile);
+	struct cpmu_thread *thread = thread_of(profile);
 	const struct cpmu_cached *slot;
 	struct cpmu_frame *frame;
 
@@ -140,7 +137,7 @@ static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 	frame->site->record->open++;
 	thread->top->encloses = true;
 	thread->top = frame;
-	read_into(thread, cpmu_frame_words(thread, frame, CPMU_START));
+	read_into(thread, cpmu_frame_start(thread, frame));
 	return thread->failure.code;
 }
 
@@ -187,43 +184,45 @@ static COLD int detour_to_end(struct cpmu_thread *thread, const char *name)
 
 	start_detour(thread);
 	ret = end_nothing(thread, name);
-	finish_detour(thread);
+	finish_detour(thread, false);
 	errno = saved;
 	return ret;
 }
 
 static inline void close_frame(struct cpmu_thread *thread)
 {
-	size_t count = thread->nr_pairs;
 	struct cpmu_frame *frame = thread->top;
 	struct cpmu_frame *outer = cpmu_frame_at(thread, frame, -1);
-	struct cpmu_record *record = frame->site->record;
-	const cpmu_pair *now = thread->now, *share = frame->site->share;
-	cpmu_pair *spent = cpmu_frame_words(thread, frame, CPMU_SPENT);
-	cpmu_pair *inner = cpmu_frame_words(thread, frame, CPMU_INNER);
-	cpmu_pair *outer_spent = cpmu_frame_words(thread, outer, CPMU_SPENT);
-	cpmu_pair *outer_inner = cpmu_frame_words(thread, outer, CPMU_INNER);
+	struct cpmu_site *site = frame->site;
+	struct cpmu_record *record = site->record;
+	const cpmu_pair *now = thread->now,
+			*start = cpmu_frame_start(thread, frame);
+	size_t count = thread->nr_busy_pairs, i = 0;
 	/* Only the outermost call of a recursion adds to the inclusive counts. */
 	uint64_t outermost = -(uint64_t)(record->open == 1);
+	unsigned int sequence;
 
-	cpmu_record_change(record);
-	for (size_t i = 0; i < count; i++) {
-		cpmu_pair gross = now[i] - frame->words[i];
-		cpmu_pair exclusive = gross - share[i] - spent[i];
-		cpmu_pair inclusive = exclusive + inner[i];
+	if (((const uint64_t *)now)[thread->lapses] !=
+	    ((const uint64_t *)start)[thread->lapses])
+		count = thread->nr_pairs;
+	sequence = cpmu_record_change(record);
+	do {
+		cpmu_pair gross = now[i] - start[i];
+		cpmu_pair exclusive = gross - site->share[i].inside -
+				      frame->tabs[i].spent;
+		cpmu_pair inclusive = exclusive + frame->tabs[i].inner;
 
-		record->sums[i] += exclusive;
-		record->sums[count + i] += inclusive & outermost;
-		outer_spent[i] += gross + share[count + i];
-		outer_inner[i] += inclusive;
-		spent[i] = (cpmu_pair){};
-		inner[i] = (cpmu_pair){};
-	}
+		record->sums[i].exclusive += exclusive;
+		record->sums[i].inclusive += inclusive & outermost;
+		outer->tabs[i].spent += gross + site->share[i].outside;
+		outer->tabs[i].inner += inclusive;
+		frame->tabs[i] = (struct cpmu_tab){};
+	} while (++i < count);
 	record->calls++;
 	record->open--;
 	record->pending = !outermost;
 	record->encloses |= frame->encloses;
-	cpmu_record_settle(record);
+	cpmu_record_settle(record, sequence);
 	frame->encloses = false;
 	thread->top = outer;
 }
@@ -231,8 +230,7 @@ static inline void close_frame(struct cpmu_thread *thread)
 static __attribute__((noinline)) int end(struct cpmu_profile *profile,
 					 const char *name)
 {
-	struct cpmu_thread *thread = thread_of(profile) ?:
-					     cpmu_thread_join(profile);
+	struct cpmu_thread *thread = thread_of(profile);
 
 	if (!thread)
 		return CPMU_ERROR_SYSTEM;

@@ -14,23 +14,21 @@
 struct cpmu_site {
 	char name[CPMU_MAX_NAME + 1]; /* first, so that a site is its own key */
 	struct cpmu_record *record;
-	/* What a begin and an end cost between their reads, and then outside them */
-	cpmu_pair share[];
+	/* What a begin and an end cost between their reads, and outside them */
+	struct cpmu_cost {
+		cpmu_pair inside, outside;
+	} share[];
 };
 
-/* The parts of a frame's words. In an unused frame, the last two are zero. */
-enum cpmu_frame_part {
-	CPMU_START, /* the begin's read */
-	CPMU_SPENT, /* what went to inner regions, and to markers */
-	CPMU_INNER, /* the inner regions' inclusive counts */
-	CPMU_FRAME_PARTS,
-};
-
-/* A call that has not ended */
+/* A call that has not ended. The begin's read follows its tabs. */
 struct cpmu_frame {
 	struct cpmu_site *site;
 	bool encloses;
-	cpmu_pair words[];
+	/* These are zero in an unused frame. */
+	struct cpmu_tab {
+		cpmu_pair spent; /* in inner regions, and in markers */
+		cpmu_pair inner; /* those regions' inclusive counts */
+	} tabs[];
 };
 
 /*
@@ -52,13 +50,15 @@ struct cpmu_thread {
 	struct cpmu_error failure; /* if so; else its code is 0 */
 	enum cpmu_way way; /* that the shares are for */
 	size_t nr_pairs;
+	size_t nr_busy_pairs; /* the rest has only the lapses, which seldom change */
+	size_t lapses; /* their place among the words */
 	cpmu_pair *now; /* the last read */
 	cpmu_pair *detour; /* what one costs outside its own reads */
 	bool knows_detour;
 
 	/* The first frame is no region's. None may be added to @limit. */
 	struct cpmu_frame *frames, *top, *limit;
-	size_t frame_size, nr_frames;
+	size_t frame_size, start_offset, nr_frames;
 	uint64_t refused; /* begins that got no frame, and have not ended */
 
 	void *sites; /* a tsearch() tree */
@@ -71,7 +71,7 @@ struct cpmu_thread {
 
 /* The kernel zeroes it in the child of a fork(), which frees the lock too. */
 struct cpmu_process {
-	uint64_t epoch; /* 0 until a thread has come */
+	uint64_t epoch; /* no other has it; 0 until a thread has come */
 	pthread_mutex_t lock; /* for @epoch, @threads and judging */
 	struct cpmu_thread *threads; /* that have not ended */
 	struct cpmu_record *_Atomic records;
@@ -81,7 +81,6 @@ struct cpmu_process {
 struct cpmu_profile {
 	struct cpmu_process *process; /* NULL if the markers do nothing */
 	pthread_key_t key;
-	uint64_t epochs;
 	bool judging;
 	struct cpmu_plan plan;
 	struct cpmu_ledger *ledger; /* or NULL */
@@ -98,11 +97,10 @@ static inline struct cpmu_frame *cpmu_frame_at(const struct cpmu_thread *thread,
 				     steps * (ptrdiff_t)thread->frame_size);
 }
 
-static inline cpmu_pair *cpmu_frame_words(const struct cpmu_thread *thread,
-					  struct cpmu_frame *frame,
-					  enum cpmu_frame_part part)
+static inline cpmu_pair *cpmu_frame_start(const struct cpmu_thread *thread,
+					  struct cpmu_frame *frame)
 {
-	return &frame->words[part * thread->nr_pairs];
+	return (cpmu_pair *)((char *)frame + thread->start_offset);
 }
 
 static inline struct cpmu_cached *cpmu_cache_slot(struct cpmu_thread *thread,
@@ -121,8 +119,14 @@ void cpmu_profile_lose_call(struct cpmu_profile *profile);
 
 /* threads.c */
 
-/* Sets up the calling thread. NULL without memory. */
-struct cpmu_thread *cpmu_thread_join(struct cpmu_profile *profile);
+/* The calling thread's part of the profile that it used last, if that has @epoch */
+extern __thread __attribute__((tls_model("initial-exec"))) struct cpmu_recent {
+	uint64_t epoch;
+	struct cpmu_thread *thread;
+} cpmu_recent;
+
+/* Finds the calling thread, or sets it up. NULL without memory. */
+struct cpmu_thread *cpmu_thread_find(struct cpmu_profile *profile);
 
 /* The destructor of the key */
 void cpmu_thread_leave(void *lifeline);

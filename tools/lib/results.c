@@ -154,11 +154,11 @@ static void judge_sum(const struct work *work, struct stretch stretch,
 
 	memset(work->words, 0, plan->nr_words * sizeof(*work->words));
 	for (size_t i = 0; i < stretch.count; i++) {
-		const cpmu_pair *sums = stretch.records[i]->sums +
-					inclusive * cpmu_nr_pairs(plan);
-
 		for (size_t j = 0; j < plan->nr_words; j++) {
-			uint64_t word = sums[j / 2][j % 2];
+			const struct cpmu_sums *sums =
+				&stretch.records[i]->sums[j / 2];
+			uint64_t word = inclusive ? sums->inclusive[j % 2] :
+						    sums->exclusive[j % 2];
 
 			/* The markers may cost less than they usually do. */
 			if (j >= plan->count || (int64_t)word > 0)

@@ -23,42 +23,45 @@ struct stage {
 	int64_t (*inside)[REHEARSALS], (*outside)[REHEARSALS];
 };
 
+/* Both stretches between its reads are the same, but for the markers. */
 static __attribute__((noinline)) void perform(struct cpmu_profile *profile,
 					      const char *name,
 					      struct cpmu_reader *reader,
-					      uint64_t *reads, size_t nr_words)
+					      uint64_t *first, uint64_t *second,
+					      uint64_t *third)
 {
-	cpmu_reader_read(reader, reads);
-	cpmu_reader_read(reader, reads + nr_words);
+	cpmu_reader_read(reader, first);
+	cpmu_reader_read(reader, second);
 	cpmu_region_begin(profile, name);
 	cpmu_region_end(profile, name);
-	cpmu_reader_read(reader, reads + 2 * nr_words);
+	cpmu_reader_read(reader, third);
+	__asm__ volatile(""); /* A tail call would come after the epilogue. */
 }
 
 static void rehearse(struct stage *stage, bool with_detour)
 {
 	struct cpmu_thread *thread = stage->thread;
-	size_t nr_words = 2 * thread->nr_pairs;
-	uint64_t *spent = (uint64_t *)cpmu_frame_words(thread, thread->top,
-						       CPMU_SPENT);
-	uint64_t *exclusive = (uint64_t *)stage->record->sums;
+	uint64_t *first = stage->reads, *second = first + 2 * thread->nr_pairs;
+	uint64_t *third = second + 2 * thread->nr_pairs;
+	struct cpmu_tab *tabs = thread->top->tabs;
+	struct cpmu_sums *sums = stage->record->sums;
 
 	for (int i = 0; i < REHEARSALS; i++) {
-		memset(spent, 0, nr_words * sizeof(*spent));
-		memset(exclusive, 0, nr_words * sizeof(*exclusive));
+		memset(tabs, 0, thread->nr_pairs * sizeof(*tabs));
+		memset(sums, 0, thread->nr_pairs * sizeof(*sums));
 		if (with_detour)
 			cpmu_cache_slot(thread, stage->name)->name = NULL;
-		perform(thread->profile, stage->name, thread->reader,
-			stage->reads, nr_words);
+		perform(thread->profile, stage->name, thread->reader, first,
+			second, third);
 
 		for (size_t j = 0; j < thread->profile->plan.count; j++) {
-			const uint64_t *read = &stage->reads[j];
-			uint64_t one_read = read[nr_words] - read[0];
-			uint64_t all = read[2 * nr_words] - read[nr_words];
+			uint64_t pair = third[j] - second[j] -
+					(second[j] - first[j]);
 
-			stage->inside[j][i] = (int64_t)exclusive[j];
+			stage->inside[j][i] =
+				(int64_t)sums[j / 2].exclusive[j % 2];
 			stage->outside[j][i] =
-				(int64_t)(all - one_read - spent[j]);
+				(int64_t)(pair - tabs[j / 2].spent[j % 2]);
 		}
 	}
 }
@@ -70,13 +73,10 @@ static int compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-static void take_medians(const struct stage *stage,
-			 int64_t (*samples)[REHEARSALS], cpmu_pair *share)
+static int64_t median(int64_t samples[REHEARSALS])
 {
-	for (size_t i = 0; i < stage->thread->profile->plan.count; i++) {
-		qsort(samples[i], REHEARSALS, sizeof(**samples), compare);
-		share[i / 2][i % 2] = samples[i][REHEARSALS / 2];
-	}
+	qsort(samples, REHEARSALS, sizeof(*samples), compare);
+	return samples[REHEARSALS / 2];
 }
 
 /* In a frame of its own, so that the region which is open sees only a detour. */
@@ -85,6 +85,7 @@ static void measure(struct stage *stage, struct cpmu_site *site)
 	struct cpmu_thread *thread = stage->thread;
 	struct cpmu_frame *top = thread->top, *limit = thread->limit;
 	struct cpmu_record *record = site->record;
+	size_t count = thread->profile->plan.count;
 
 	site->record = stage->record;
 	thread->top = cpmu_frame_at(thread, top, 1);
@@ -92,11 +93,15 @@ static void measure(struct stage *stage, struct cpmu_site *site)
 	thread->limit = cpmu_frame_at(thread, limit, CPMU_SPARE_FRAMES);
 
 	rehearse(stage, false);
-	take_medians(stage, stage->inside, site->share);
-	take_medians(stage, stage->outside, site->share + thread->nr_pairs);
+	for (size_t i = 0; i < count; i++) {
+		site->share[i / 2].inside[i % 2] = median(stage->inside[i]);
+		site->share[i / 2].outside[i % 2] = median(stage->outside[i]);
+	}
 	if (!thread->knows_detour) {
 		rehearse(stage, true);
-		take_medians(stage, stage->outside, thread->detour);
+		for (size_t i = 0; i < count; i++)
+			thread->detour[i / 2][i % 2] =
+				median(stage->outside[i]);
 		thread->knows_detour = true;
 	}
 

@@ -13,6 +13,10 @@
 #include "profile.h"
 
 #define FIRST_DEPTH 16
+#define NO_EPOCH UINT64_MAX
+
+__thread __attribute__((tls_model("initial-exec"))) struct cpmu_recent
+	cpmu_recent = { .epoch = NO_EPOCH };
 
 static size_t depth_of(const struct cpmu_thread *thread)
 {
@@ -87,7 +91,7 @@ struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
 	if (found)
 		return *found;
 	site = calloc(1,
-		      sizeof(*site) + 2 * thread->nr_pairs * sizeof(cpmu_pair));
+		      sizeof(*site) + thread->nr_pairs * sizeof(*site->share));
 	if (!site)
 		return NULL;
 	cpmu_append(site->name, sizeof(site->name), "%s", name);
@@ -125,8 +129,14 @@ static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
 		return NULL;
 	thread->profile = profile;
 	thread->nr_pairs = nr_pairs;
-	thread->frame_size = sizeof(struct cpmu_frame) +
-			     CPMU_FRAME_PARTS * nr_pairs * sizeof(cpmu_pair);
+	thread->lapses = profile->plan.count;
+	thread->nr_busy_pairs = profile->plan.way == CPMU_WAY_ROTATED ?
+					nr_pairs :
+					(profile->plan.count + 1) / 2;
+	thread->start_offset = sizeof(struct cpmu_frame) +
+			       nr_pairs * sizeof(struct cpmu_tab);
+	thread->frame_size = thread->start_offset +
+			     nr_pairs * sizeof(cpmu_pair);
 	thread->now = calloc(2 * nr_pairs, sizeof(cpmu_pair));
 	if (!thread->now || !resize_frames(thread, FIRST_DEPTH)) {
 		free_thread(thread, false);
@@ -145,11 +155,12 @@ static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
 
 static void enlist(struct cpmu_thread *thread)
 {
+	static atomic_ulong epochs;
 	struct cpmu_process *process = thread->profile->process;
 
 	pthread_mutex_lock(&process->lock);
 	if (!process->epoch)
-		process->epoch = ++thread->profile->epochs;
+		process->epoch = ++epochs;
 	thread->epoch = process->epoch;
 	thread->link = &process->threads;
 	thread->next = process->threads;
@@ -179,7 +190,7 @@ static struct cpmu_lifeline *own_lifeline(const struct cpmu_profile *profile)
 	return NULL;
 }
 
-struct cpmu_thread *cpmu_thread_join(struct cpmu_profile *profile)
+static struct cpmu_thread *join(struct cpmu_profile *profile)
 {
 	int saved = errno, cancel;
 	struct cpmu_lifeline *lifeline = own_lifeline(profile);
@@ -204,11 +215,24 @@ static bool is_inherited(const struct cpmu_thread *thread)
 	return thread->epoch != thread->profile->process->epoch;
 }
 
+struct cpmu_thread *cpmu_thread_find(struct cpmu_profile *profile)
+{
+	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
+	struct cpmu_thread *thread = lifeline ? lifeline->thread : NULL;
+
+	if (!thread || is_inherited(thread))
+		thread = join(profile);
+	if (thread)
+		cpmu_recent = (struct cpmu_recent){ thread->epoch, thread };
+	return thread;
+}
+
 void cpmu_thread_leave(void *data)
 {
 	struct cpmu_lifeline *lifeline = data;
 	struct cpmu_thread *thread = atomic_exchange(&lifeline->thread, NULL);
 
+	cpmu_recent.epoch = NO_EPOCH;
 	if (thread && is_inherited(thread)) {
 		free_thread(thread, true);
 	} else if (thread) {
