@@ -94,7 +94,7 @@ static void check_nesting(void)
 	check_eq(region("a")->calls, 100);
 	check_turns(region("a")->inclusive, 1000, 100 * SLACK);
 	check_turns(region(inner)->exclusive, 2000, 100 * SLACK);
-	check_range(exact(region("outer")->exclusive), 10000 - SLACK,
+	check_range(exact(region("outer")->exclusive), 10000 - 200 * SLACK,
 		    10000 + 100 * LOOP_SLACK);
 	check_eq(exact(region("outer")->inclusive),
 		 exact(region("outer")->exclusive) +

@@ -313,7 +313,7 @@ struct cpmu_region {
 	uint64_t calls;
 	uint64_t unended; /* begun, and still open or left so by their thread */
 	uint64_t unmatched; /* ends that were errors */
-	bool encloses; /* other regions, so that its two counts differ */
+	bool encloses; /* other regions, so that the next two differ */
 	struct cpmu_region_counts inclusive; /* with the regions in it */
 	struct cpmu_region_counts exclusive; /* without them */
 	size_t nr_threads; /* of a total: those that have ended too */

@@ -51,16 +51,18 @@ static void start_detour(struct cpmu_thread *thread)
 		thread->top->tabs[i].spent -= thread->now[i];
 }
 
-/* A marker that goes no further costs about what a pair does between its reads. */
-static void finish_detour(struct cpmu_thread *thread, bool goes_on)
+static void finish_detour(struct cpmu_thread *thread, const cpmu_pair *cost)
 {
-	struct cpmu_frame *top = thread->top;
-
 	read_into(thread, thread->now);
-	for (size_t i = 0; top->site && i < thread->nr_pairs; i++)
-		top->tabs[i].spent += thread->now[i] +
-				      (goes_on ? thread->detour[i] :
-						 top->site->share[i].inside);
+	for (size_t i = 0; i < thread->nr_pairs; i++)
+		thread->top->tabs[i].spent += thread->now[i] + cost[i];
+}
+
+/* A literal cannot have changed. */
+static inline bool is_named(const struct cpmu_site *site, const char *name)
+{
+	return __builtin_expect(name == site->literal, 1) ||
+	       (name && !strcmp(name, site->name));
 }
 
 static bool is_name(const char *name)
@@ -89,7 +91,8 @@ static int make_ready(struct cpmu_thread *thread, const char *name)
 	int ret;
 
 	if (!is_name(name)) {
-		cpmu_profile_lose_call(thread->profile);
+		if (!thread->rehearsing)
+			cpmu_profile_lose_call(thread->profile);
 		return CPMU_ERROR_INVALID;
 	}
 	ret = thread->refused ? CPMU_ERROR_INVALID : cpmu_thread_grow(thread);
@@ -110,7 +113,7 @@ static COLD int detour_to_begin(struct cpmu_thread *thread, const char *name)
 	read_into(thread, thread->now);
 	start_detour(thread);
 	ret = make_ready(thread, name);
-	finish_detour(thread, !ret);
+	finish_detour(thread, ret ? thread->failure_cost : thread->detour);
 	errno = saved;
 	return ret;
 }
@@ -126,7 +129,7 @@ static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 		return CPMU_ERROR_SYSTEM;
 	slot = cpmu_cache_slot(thread, name);
 	if (slot->name != name || !name || thread->top == thread->limit ||
-	    strcmp(name, slot->site->name) != 0) {
+	    !is_named(slot->site, name)) {
 		int ret = detour_to_begin(thread, name);
 
 		if (ret)
@@ -135,7 +138,6 @@ static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 	frame = cpmu_frame_at(thread, thread->top, 1);
 	frame->site = slot->site;
 	frame->site->record->open++;
-	thread->top->encloses = true;
 	thread->top = frame;
 	read_into(thread, cpmu_frame_start(thread, frame));
 	return thread->failure.code;
@@ -184,7 +186,7 @@ static COLD int detour_to_end(struct cpmu_thread *thread, const char *name)
 
 	start_detour(thread);
 	ret = end_nothing(thread, name);
-	finish_detour(thread, false);
+	finish_detour(thread, thread->failure_cost);
 	errno = saved;
 	return ret;
 }
@@ -221,9 +223,7 @@ static inline void close_frame(struct cpmu_thread *thread)
 	record->calls++;
 	record->open--;
 	record->pending = !outermost;
-	record->encloses |= frame->encloses;
 	cpmu_record_settle(record, sequence);
-	frame->encloses = false;
 	thread->top = outer;
 }
 
@@ -235,8 +235,8 @@ static __attribute__((noinline)) int end(struct cpmu_profile *profile,
 	if (!thread)
 		return CPMU_ERROR_SYSTEM;
 	read_into(thread, thread->now);
-	if (!name || thread->top == thread->frames || thread->refused ||
-	    strcmp(name, thread->top->site->name) != 0)
+	if (!thread->top->site || thread->refused ||
+	    !is_named(thread->top->site, name))
 		return detour_to_end(thread, name);
 	close_frame(thread);
 	return thread->failure.code;

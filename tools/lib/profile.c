@@ -2,6 +2,7 @@
 /* Opening, reading and closing a profile of named regions. */
 #include "profile.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -97,6 +98,27 @@ static int plan_metrics(struct cpmu_profile *profile, const char *events,
 	return ret;
 }
 
+/* Only the program's own, which comes first: a library may be unloaded. */
+static int find_literals(struct dl_phdr_info *program, size_t size, void *data)
+{
+	struct cpmu_profile *profile = data;
+
+	(void)size;
+	for (size_t i = 0; i < program->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+		uintptr_t start = program->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type != PT_LOAD)
+			continue;
+		if (segment->p_flags & PF_W)
+			break;
+		/* The last before the data has the constants. */
+		profile->literals = start;
+		profile->literals_end = start + segment->p_memsz;
+	}
+	return 1;
+}
+
 static int make_process(struct cpmu_profile *profile, struct cpmu_error *error)
 {
 	size_t size = sizeof(*profile->process);
@@ -144,6 +166,7 @@ static int start(struct cpmu_profile *profile, const char *events,
 	}
 	if (ret)
 		return ret;
+	dl_iterate_phdr(find_literals, profile);
 	ret = make_process(profile, error);
 	if (ret)
 		cpmu_plan_close(&profile->plan);

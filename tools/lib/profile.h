@@ -10,9 +10,11 @@
 /* A prime, so that it spreads the addresses of names wherever they are loaded */
 #define CPMU_CACHE_SLOTS 251
 
-/* A region, as one thread knows it */
+/* A region as one thread knows it, by one literal or by any other text */
 struct cpmu_site {
 	char name[CPMU_MAX_NAME + 1]; /* first, so that a site is its own key */
+	const char *literal; /* or else @name, which no caller has */
+	struct cpmu_site *sibling; /* the next with this name and record */
 	struct cpmu_record *record;
 	/* What a begin and an end cost between their reads, and outside them */
 	struct cpmu_cost {
@@ -23,7 +25,6 @@ struct cpmu_site {
 /* A call that has not ended. The begin's read follows its tabs. */
 struct cpmu_frame {
 	struct cpmu_site *site;
-	bool encloses;
 	/* These are zero in an unused frame. */
 	struct cpmu_tab {
 		cpmu_pair spent; /* in inner regions, and in markers */
@@ -54,7 +55,9 @@ struct cpmu_thread {
 	size_t lapses; /* their place among the words */
 	cpmu_pair *now; /* the last read */
 	cpmu_pair *detour; /* what one costs outside its own reads */
-	bool knows_detour;
+	cpmu_pair *
+		failure_cost; /* likewise, with a marker that goes no further */
+	bool knows_detour, rehearsing;
 
 	/* The first frame is no region's. None may be added to @limit. */
 	struct cpmu_frame *frames, *top, *limit;
@@ -82,6 +85,7 @@ struct cpmu_profile {
 	struct cpmu_process *process; /* NULL if the markers do nothing */
 	pthread_key_t key;
 	bool judging;
+	uintptr_t literals, literals_end; /* the program's read-only memory */
 	struct cpmu_plan plan;
 	struct cpmu_ledger *ledger; /* or NULL */
 	struct cpmu_machine machine;

@@ -245,6 +245,18 @@ make_counts(const struct work *work, struct stretch stretch, bool inclusive)
 	return counts;
 }
 
+static bool encloses(const struct cpmu_plan *plan,
+		     const struct cpmu_record *record)
+{
+	for (size_t i = 0; i < plan->nr_words; i++) {
+		const struct cpmu_sums *sums = &record->sums[i / 2];
+
+		if (sums->inclusive[i % 2] != sums->exclusive[i % 2])
+			return true;
+	}
+	return record->pending;
+}
+
 static void fill_row(const struct work *work, struct stretch stretch,
 		     struct cpmu_region *row)
 {
@@ -255,7 +267,7 @@ static void fill_row(const struct work *work, struct stretch stretch,
 		row->calls += record->calls;
 		row->unended += record->open;
 		row->unmatched += record->unmatched;
-		row->encloses |= record->encloses || record->pending;
+		row->encloses |= encloses(work->sources->plan, record);
 	}
 	row->inclusive = make_counts(work, stretch, true);
 	row->exclusive = row->encloses ? make_counts(work, stretch, false) :

@@ -79,6 +79,24 @@ static int64_t median(int64_t samples[REHEARSALS])
 	return samples[REHEARSALS / 2];
 }
 
+static void measure_detours(struct stage *stage)
+{
+	struct cpmu_thread *thread = stage->thread;
+	size_t count = thread->profile->plan.count;
+
+	rehearse(stage, true);
+	for (size_t i = 0; i < count; i++)
+		thread->detour[i / 2][i % 2] = median(stage->outside[i]);
+
+	/* Without a name, both markers fail. */
+	stage->name = NULL;
+	rehearse(stage, false);
+	for (size_t i = 0; i < count; i++)
+		thread->failure_cost[i / 2][i % 2] = median(stage->outside[i]) /
+						     2;
+	thread->knows_detour = true;
+}
+
 /* In a frame of its own, so that the region which is open sees only a detour. */
 static void measure(struct stage *stage, struct cpmu_site *site)
 {
@@ -87,6 +105,7 @@ static void measure(struct stage *stage, struct cpmu_site *site)
 	struct cpmu_record *record = site->record;
 	size_t count = thread->profile->plan.count;
 
+	thread->rehearsing = true;
 	site->record = stage->record;
 	thread->top = cpmu_frame_at(thread, top, 1);
 	thread->top->site = site;
@@ -97,14 +116,10 @@ static void measure(struct stage *stage, struct cpmu_site *site)
 		site->share[i / 2].inside[i % 2] = median(stage->inside[i]);
 		site->share[i / 2].outside[i % 2] = median(stage->outside[i]);
 	}
-	if (!thread->knows_detour) {
-		rehearse(stage, true);
-		for (size_t i = 0; i < count; i++)
-			thread->detour[i / 2][i % 2] =
-				median(stage->outside[i]);
-		thread->knows_detour = true;
-	}
+	if (!thread->knows_detour)
+		measure_detours(stage);
 
+	thread->rehearsing = false;
 	memset(thread->top, 0, thread->frame_size);
 	thread->top = top;
 	thread->limit = limit;

@@ -81,20 +81,23 @@ static void fill_in(struct cpmu_record *record,
 	atomic_store(&record->sequence, 2);
 }
 
-struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
-				   bool *new)
+static struct cpmu_site *add_site(struct cpmu_thread *thread, const char *name,
+				  const char *literal, struct cpmu_site *first)
 {
-	struct cpmu_site **found = tfind(name, &thread->sites, compare_names);
-	struct cpmu_site *site;
+	struct cpmu_site *site =
+		calloc(1,
+		       sizeof(*site) + thread->nr_pairs * sizeof(*site->share));
 
-	*new = !found;
-	if (found)
-		return *found;
-	site = calloc(1,
-		      sizeof(*site) + thread->nr_pairs * sizeof(*site->share));
 	if (!site)
 		return NULL;
 	cpmu_append(site->name, sizeof(site->name), "%s", name);
+	site->literal = literal ?: site->name;
+	if (first) {
+		site->record = first->record;
+		site->sibling = first->sibling;
+		first->sibling = site;
+		return site;
+	}
 	site->record = cpmu_profile_add_record(thread->profile);
 	if (!site->record || !tsearch(site, &thread->sites, compare_names)) {
 		free(site);
@@ -102,6 +105,32 @@ struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
 	}
 	fill_in(site->record, thread, name);
 	return site;
+}
+
+struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
+				   bool *new)
+{
+	const struct cpmu_profile *profile = thread->profile;
+	struct cpmu_site **found = tfind(name, &thread->sites, compare_names);
+	struct cpmu_site *first = found ? *found : NULL, *site = first;
+	const char *literal = (uintptr_t)name >= profile->literals &&
+					      (uintptr_t)name <
+						      profile->literals_end ?
+				      name :
+				      NULL;
+
+	while (site && site->literal != (literal ?: site->name))
+		site = site->sibling;
+	*new = !site;
+	return site ?: add_site(thread, name, literal, first);
+}
+
+static void free_sites(void *first)
+{
+	for (struct cpmu_site *site = first, *next; site; site = next) {
+		next = site->sibling;
+		free(site);
+	}
 }
 
 /* Its records stay. The readers that it had in parents are not ours to close. */
@@ -112,7 +141,7 @@ static void free_thread(struct cpmu_thread *thread, bool inherited)
 	while (thread) {
 		struct cpmu_thread *forked = thread->forked;
 
-		tdestroy(thread->sites, free);
+		tdestroy(thread->sites, free_sites);
 		free(thread->frames);
 		free(thread->now);
 		free(thread);
@@ -137,12 +166,13 @@ static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
 			       nr_pairs * sizeof(struct cpmu_tab);
 	thread->frame_size = thread->start_offset +
 			     nr_pairs * sizeof(cpmu_pair);
-	thread->now = calloc(2 * nr_pairs, sizeof(cpmu_pair));
+	thread->now = calloc(3 * nr_pairs, sizeof(cpmu_pair));
 	if (!thread->now || !resize_frames(thread, FIRST_DEPTH)) {
 		free_thread(thread, false);
 		return NULL;
 	}
 	thread->detour = thread->now + nr_pairs;
+	thread->failure_cost = thread->detour + nr_pairs;
 	thread->reader = cpmu_reader_open(&profile->plan, &thread->failure);
 	if (thread->reader) {
 		thread->failure.code = 0;
