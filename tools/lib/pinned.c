@@ -24,7 +24,7 @@ static struct perf_event_mmap_page **pages_of(const struct cpmu_pinned *pinned,
 
 	for (const struct cpmu_group *it = &pinned->group; it != twin;
 	     it = it->twin)
-		pages += pinned->view.count;
+		pages += pinned->count;
 	return pages;
 }
 
@@ -57,7 +57,7 @@ int cpmu_pinned_open(struct cpmu_pinned *pinned, const struct cpmu_plan *plan,
 	int ret;
 
 	*pinned = (struct cpmu_pinned){
-		.view.count = plan->count,
+		.count = plan->count,
 		.why = plan->why ?: cpmu_guard_why_not(),
 	};
 	request.events = plan->events;
@@ -75,6 +75,7 @@ int cpmu_pinned_open(struct cpmu_pinned *pinned, const struct cpmu_plan *plan,
 	pinned->view.events = calloc(plan->count, sizeof(*pinned->view.events));
 	if (!pinned->pages || !pinned->view.events)
 		return cpmu_fail_memory(error);
+	pinned->view.end = pinned->view.events + plan->count;
 
 	/* Arm's page would be 2^32 out if it were mapped after a read(). */
 	for_each_twin(twin, pinned)
@@ -85,7 +86,7 @@ int cpmu_pinned_open(struct cpmu_pinned *pinned, const struct cpmu_plan *plan,
 
 void cpmu_pinned_close(struct cpmu_pinned *pinned, bool mapped)
 {
-	size_t nr_pages = pinned->nr_twins * pinned->view.count;
+	size_t nr_pages = pinned->nr_twins * pinned->count;
 
 	cpmu_group_close(&pinned->group);
 	for (size_t i = 0; mapped && pinned->pages && i < nr_pages; i++) {
@@ -128,17 +129,18 @@ static struct cpmu_group *begin_view(struct cpmu_pinned *pinned)
 static void finish_view(struct cpmu_pinned *pinned,
 			const struct cpmu_group *twin, const uint64_t *counts)
 {
-	for (size_t i = 0; i < pinned->view.count; i++) {
-		const struct perf_event_mmap_page *page;
-		int slot = twin->slots[i];
+	struct cpmu_view *view = &pinned->view;
 
-		if (pinned->group.slots[i] == CPMU_NO_SLOT)
-			continue;
-		page = pages_of(pinned, twin)[slot];
-		pinned->view.events[i] = (struct cpmu_view_event){
-			.page = page,
-			.elsewhere = counts[i] - twin->readings[slot].raw,
-			.unused_bits = 64 - page->pmc_width,
+	view->sign = 1ULL << (view->leader->pmc_width - 1);
+	view->mask = 2 * view->sign - 1;
+	for (size_t i = 0; i < pinned->count; i++) {
+		/* To test for an absent event would slow every read. */
+		int slot = MAX(twin->slots[i], 0);
+
+		view->events[i] = (struct cpmu_view_event){
+			.page = pages_of(pinned, twin)[slot],
+			.base = counts[i] - twin->readings[slot].raw -
+				view->sign,
 		};
 	}
 }
@@ -193,9 +195,9 @@ void cpmu_pinned_read(struct cpmu_pinned *pinned, enum cpmu_view_result result,
 		twin = begin_view(pinned);
 		read_group(pinned);
 	}
-	pinned->lapses += lapse;
+	pinned->view.last_word += lapse;
 
-	for (size_t i = 0; i < pinned->view.count; i++)
+	for (size_t i = 0; i < pinned->count; i++)
 		counts[i] = pinned->group.slots[i] == CPMU_NO_SLOT ?
 				    0 :
 				    cpmu_group_reading(&pinned->group, i).raw;

@@ -7,8 +7,9 @@
 #include "user_read.h"
 
 struct cpmu_pinned {
-	struct cpmu_view view; /* it has no leader while it cannot serve */
-	uint64_t lapses; /* a sum of CPMU_LAPSE_* */
+	/* It has no leader while it cannot serve. Its last word sums CPMU_LAPSE_*. */
+	struct cpmu_view view;
+	size_t count;
 	const char *why; /* it does not read from user mode, or NULL */
 
 	struct cpmu_group group;

@@ -16,7 +16,7 @@
 #define MOST_SPARED 256
 
 struct cpmu_reader {
-	struct cpmu_pinned pinned;
+	struct cpmu_pinned pinned; /* first, and its view is first in it */
 	const struct cpmu_plan *plan;
 	struct cpmu_set *rotated; /* instead of the pinned group, or NULL */
 };
@@ -30,6 +30,49 @@ const char *cpmu_way_name(enum cpmu_way way)
 	};
 
 	return names[way];
+}
+
+/* Returns the CPMU_LAPSE_* since the last read, or 0. */
+static uint64_t read_rotated(struct cpmu_set *set, uint64_t *words)
+{
+	struct cpmu_target *target = set->targets;
+	size_t count = set->list.count;
+	uint64_t lapse = cpmu_set_read_target(set, target, NULL) ?
+				 CPMU_LAPSE_FAILED :
+				 0;
+
+	if (!lapse && CPU_COUNT(&target->visits.seen))
+		lapse = CPMU_LAPSE_AWAY;
+	for (size_t i = 0; i < count; i++) {
+		const struct cpmu_tally *tally = &target->tallies[i];
+
+		words[i] = tally->last.raw;
+		words[cpmu_word_enabled(count, i)] = tally->last.enabled;
+		words[cpmu_word_running(count, i)] = tally->last.running;
+		if (!lapse && tally->evicted)
+			lapse = CPMU_LAPSE_EVICTED;
+	}
+	cpmu_next_interval(set);
+	if (lapse == CPMU_LAPSE_EVICTED)
+		cpmu_start(set, NULL);
+	return lapse;
+}
+
+/* Returns an enum cpmu_way. */
+static __attribute__((noinline)) int read_by_call(struct cpmu_view *view,
+						  uint64_t *words,
+						  enum cpmu_view_result result)
+{
+	struct cpmu_reader *reader = (struct cpmu_reader *)view;
+	int programs_errno = errno;
+
+	if (reader->rotated)
+		view->last_word += read_rotated(reader->rotated, words);
+	else
+		cpmu_pinned_read(&reader->pinned, result, words);
+	words[reader->plan->count] = view->last_word;
+	errno = programs_errno;
+	return reader->rotated ? CPMU_WAY_ROTATED : CPMU_WAY_READ;
 }
 
 static size_t descriptors_to_open(const struct cpmu_plan *plan)
@@ -83,6 +126,7 @@ static int find_way(struct cpmu_reader *reader, struct cpmu_error *error)
 
 	if (!words)
 		return cpmu_fail_memory(error);
+	reader->pinned.view.otherwise = read_by_call;
 	cpmu_reader_read(reader, words);
 	cpmu_reader_read(reader, words);
 	free(words);
@@ -133,58 +177,12 @@ void cpmu_reader_abandon(struct cpmu_reader *reader)
 	close_reader(reader, false);
 }
 
-/* Returns the CPMU_LAPSE_* since the last read, or 0. */
-static uint64_t read_rotated(struct cpmu_set *set, uint64_t *words)
-{
-	struct cpmu_target *target = set->targets;
-	size_t count = set->list.count;
-	uint64_t lapse = cpmu_set_read_target(set, target, NULL) ?
-				 CPMU_LAPSE_FAILED :
-				 0;
-
-	if (!lapse && CPU_COUNT(&target->visits.seen))
-		lapse = CPMU_LAPSE_AWAY;
-	for (size_t i = 0; i < count; i++) {
-		const struct cpmu_tally *tally = &target->tallies[i];
-
-		words[i] = tally->last.raw;
-		words[cpmu_word_enabled(count, i)] = tally->last.enabled;
-		words[cpmu_word_running(count, i)] = tally->last.running;
-		if (!lapse && tally->evicted)
-			lapse = CPMU_LAPSE_EVICTED;
-	}
-	cpmu_next_interval(set);
-	if (lapse == CPMU_LAPSE_EVICTED)
-		cpmu_start(set, NULL);
-	return lapse;
-}
-
-static __attribute__((noinline)) enum cpmu_way
-read_by_call(struct cpmu_reader *reader, uint64_t *words,
-	     enum cpmu_view_result result)
-{
-	int programs_errno = errno;
-
-	if (reader->rotated)
-		reader->pinned.lapses += read_rotated(reader->rotated, words);
-	else
-		cpmu_pinned_read(&reader->pinned, result, words);
-	words[reader->plan->count] = reader->pinned.lapses;
-	errno = programs_errno;
-	return reader->rotated ? CPMU_WAY_ROTATED : CPMU_WAY_READ;
-}
-
 enum cpmu_way cpmu_reader_read(struct cpmu_reader *reader, uint64_t *words)
 {
-	const struct cpmu_view *view = &reader->pinned.view;
-	enum cpmu_view_result result = view->leader ?
-					       cpmu_view_read(view, words) :
-					       CPMU_VIEW_STALE;
+	struct cpmu_view *view = &reader->pinned.view;
 
-	if (result != CPMU_VIEW_READ)
-		return read_by_call(reader, words, result);
-	words[view->count] = reader->pinned.lapses;
-	return CPMU_WAY_USER;
+	return view->leader ? cpmu_view_read(view, words) :
+			      read_by_call(view, words, CPMU_VIEW_STALE);
 }
 
 enum cpmu_way cpmu_reader_way(const struct cpmu_reader *reader)

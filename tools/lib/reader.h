@@ -4,7 +4,7 @@
  *
  * A read gives plan->nr_words words. The first plan->count are the events' counts,
  * and the rest are for cpmu_plan_judge(). Words may be subtracted and added, word by
- * word, across reads and across the threads of one plan.
+ * word, across reads and across the threads of one plan. An absent event's is junk.
  */
 #ifndef CPMU_READER_H
 #define CPMU_READER_H

@@ -5,12 +5,13 @@
 #include <ucontext.h>
 
 /* A debugger's single steps would spoil every try. */
-#define TRIES 4
+#define TRIES 3
 
 /* The linker gives the bounds of the section that holds all reads of counters. */
 extern const char reads_start[] __asm__("__start_cpmu_user_reads");
 extern const char reads_end[] __asm__("__stop_cpmu_user_reads");
 
+#define READS __attribute__((noinline, section("cpmu_user_reads")))
 #define INLINE static inline __attribute__((always_inline))
 
 static inline bool is_ours(uintptr_t address)
@@ -41,13 +42,13 @@ INLINE bool may_read(void)
 }
 
 /* A fault sets @faulted, through RSI. */
-INLINE uint64_t read_counter(uint32_t counter, uint64_t *faulted)
+INLINE uint64_t read_counter(uint32_t index, uint64_t *faulted)
 {
 	uint64_t low, high;
 
 	__asm__ volatile("rdpmc"
 			 : "=a"(low), "=d"(high), "+S"(*faulted)
-			 : "c"(counter));
+			 : "c"(index - 1));
 	return high << 32 | low;
 }
 
@@ -71,6 +72,14 @@ bool cpmu_view_recover(void *context)
 #define CYCLE_COUNTER 31
 #define INSTRUCTION_BYTES 4
 
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define ENTRY(name) "bti j; mrs %0, " name "; b 2f; nop\n"
+#define ENTRY_SHIFT "4"
+#else
+#define ENTRY(name) "mrs %0, " name "; b 2f\n"
+#define ENTRY_SHIFT "3"
+#endif
+
 static bool is_plain(uint32_t counter)
 {
 	return counter <= CYCLE_COUNTER;
@@ -86,33 +95,30 @@ INLINE bool may_read(void)
 {
 	uint64_t allowed;
 
-	__asm__ volatile("mrs %0, pmuserenr_el0" : "=r"(allowed));
+	__asm__ volatile("mrs %0, pmuserenr_el0" : "=r"(allowed)::"memory");
 	return allowed;
 }
 
 /* Each counter has its own instruction. A fault sets @faulted, through X9. */
-INLINE uint64_t read_counter(uint32_t counter, uint64_t *faulted)
+INLINE uint64_t read_counter(uint32_t index, uint64_t *faulted)
 {
 	register uint64_t flag __asm__("x9") = *faulted;
 	uint64_t value;
 
-	/* "hint 36" is BTI J, for systems that check where a jump lands. */
-	__asm__ volatile(
-		"	adr %0, 1f\n"
-		"	add %0, %0, %w2, uxtw #4\n"
-		"	br %0\n"
-		"1:	.irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
-		"	hint 36\n"
-		"	mrs %0, pmevcntr\\n\\()_el0\n"
-		"	b 2f\n"
-		"	nop\n"
-		"	.endr\n"
-		"	hint 36\n"
-		"	mrs %0, pmccntr_el0\n"
-		"	b 2f\n"
-		"2:"
-		: "=&r"(value), "+r"(flag)
-		: "r"(counter & CYCLE_COUNTER));
+	/* The cycle counter's index is 32, and so it comes first. */
+	// clang-format off
+	__asm__ volatile("adr %0, 1f\n"
+			 "add %0, %0, %w2, uxtw #" ENTRY_SHIFT "\n"
+			 "br %0\n"
+			 "1:\n"
+			 ENTRY("pmccntr_el0")
+			 ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+			 ENTRY("pmevcntr\\n\\()_el0")
+			 ".endr\n"
+			 "2:"
+			 : "=&r"(value), "+r"(flag)
+			 : "r"(index % (CYCLE_COUNTER + 1)));
+	// clang-format on
 	*faulted = flag;
 	return value;
 }
@@ -147,64 +153,75 @@ uint64_t cpmu_page_idle_count(const volatile struct perf_event_mmap_page *page)
 	return page->lock == lock ? count : 0;
 }
 
+INLINE void barrier(void)
+{
+	__asm__ volatile("" ::: "memory");
+}
+
 /*
  * The kernel changes a page's lock when it moves the event or reloads its counter. It
- * does so on the thread's own CPU, so no barrier is needed. A counter starts below
- * zero, so with its sign it runs on through a wrap whose interrupt is late.
+ * does so on the thread's own CPU, so only the compiler needs barriers. A counter
+ * starts below zero, so with its sign it runs on through a wrap whose interrupt is late.
  */
-INLINE enum cpmu_view_result read_event(const struct cpmu_view_event *event,
-					uint64_t *count, uint64_t *faulted)
+INLINE bool read_event(const struct cpmu_view *view,
+		       const struct cpmu_view_event *event, uint64_t *count,
+		       uint64_t *faulted)
 {
-	const volatile struct perf_event_mmap_page *page = event->page;
-	uint32_t lock = page->lock, index = page->index;
-	int64_t value;
+	const struct perf_event_mmap_page *page = event->page;
+	uint32_t lock = page->lock, index;
 
+	barrier();
+	index = *(const volatile uint32_t *)&page->index;
 	if (!index)
-		return CPMU_VIEW_STALE;
-	value = (int64_t)(read_counter(index - 1, faulted)
-			  << event->unused_bits) >>
-		event->unused_bits;
-	*count = event->elsewhere + page->offset + value;
-	return page->lock == lock ? CPMU_VIEW_READ : CPMU_VIEW_STALE;
+		return false;
+	*count = ((read_counter(index, faulted) & view->mask) ^ view->sign) +
+		 event->base + page->offset;
+	barrier();
+	return page->lock == lock;
 }
 
 INLINE enum cpmu_view_result try_once(const struct cpmu_view *view,
-				      uint64_t *count)
+				      uint64_t *word)
 {
-	const struct cpmu_view_event *event = view->events;
-	const struct cpmu_view_event *end = event + view->count;
-	const volatile struct perf_event_mmap_page *leader = view->leader;
-	uint32_t lock = leader->lock;
-	uint64_t faulted = !may_read();
+	const struct cpmu_view_event *event = view->events, *end = view->end;
+	uint32_t lock = view->leader->lock;
+	uint64_t faulted = 0;
 
-	if (!leader->index ||
-	    leader->time_enabled - leader->time_running != view->time_away)
+	fence();
+	if (view->leader->time_enabled - view->leader->time_running !=
+	    view->time_away)
 		return CPMU_VIEW_STALE;
-	if (!faulted) {
-		fence();
-		do {
-			if (!event->page)
-				*count = 0;
-			else if (read_event(event, count, &faulted))
-				return CPMU_VIEW_STALE;
-			count++;
-		} while (++event < end);
-		fence();
+	if (!may_read()) {
+		bool is_on = view->leader->index;
+
+		barrier();
+		return is_on && view->leader->lock == lock ?
+			       CPMU_VIEW_FORBIDDEN :
+			       CPMU_VIEW_STALE;
 	}
-	/* After a move, the counter may be one that this core lacks. */
-	if (leader->lock != lock)
+	do {
+		if (!read_event(view, event, word++, &faulted))
+			return CPMU_VIEW_STALE;
+	} while (++event != end);
+	*word = view->last_word;
+	fence();
+
+	/* After a move, a fault may only mean that this core lacks the counter. */
+	if (view->leader->lock != lock)
 		return CPMU_VIEW_STALE;
 	return faulted ? CPMU_VIEW_FORBIDDEN : CPMU_VIEW_READ;
 }
 
-__attribute__((noinline, section("cpmu_user_reads"))) enum cpmu_view_result
-cpmu_view_read(const struct cpmu_view *view, uint64_t *counts)
+static READS int try_again(struct cpmu_view *view, uint64_t *words)
 {
-	enum cpmu_view_result result;
-	int tries = TRIES;
+	enum cpmu_view_result result = CPMU_VIEW_STALE;
 
-	do
-		result = try_once(view, counts);
-	while (result == CPMU_VIEW_STALE && --tries);
-	return result;
+	for (int i = 0; i < TRIES && result == CPMU_VIEW_STALE; i++)
+		result = try_once(view, words);
+	return result ? view->otherwise(view, words, result) : 0;
+}
+
+READS int cpmu_view_read(struct cpmu_view *view, uint64_t *words)
+{
+	return try_once(view, words) ? try_again(view, words) : 0;
 }

@@ -22,18 +22,8 @@
 #endif
 
 struct cpmu_view_event {
-	const volatile struct perf_event_mmap_page
-		*page; /* NULL if it is absent */
-	uint64_t elsewhere; /* its count on other kinds of core */
-	unsigned int unused_bits; /* of the 64 that a read gives */
-};
-
-/* A group on one kind of core. It serves until the thread has run without it. */
-struct cpmu_view {
-	const volatile struct perf_event_mmap_page *leader;
-	uint64_t time_away; /* enabled, but not running */
-	struct cpmu_view_event *events;
-	size_t count;
+	const struct perf_event_mmap_page *page;
+	uint64_t base; /* its count on other kinds of core, less the view's @sign */
 };
 
 enum cpmu_view_result {
@@ -42,15 +32,28 @@ enum cpmu_view_result {
 	CPMU_VIEW_FORBIDDEN, /* it is on them, and the kernel has locked us out */
 };
 
+/* A group on one kind of core. It serves until the thread has run without it. */
+struct cpmu_view {
+	const struct perf_event_mmap_page *leader;
+	uint64_t time_away; /* enabled, but not running */
+	uint64_t mask, sign; /* a counter's bits, and the highest of them */
+	struct cpmu_view_event *events, *end;
+	uint64_t last_word; /* it follows the counts */
+	int (*otherwise)(struct cpmu_view *view, uint64_t *words,
+			 enum cpmu_view_result result);
+};
+
 /* Whether the event is on a counter that user mode may read. */
 bool cpmu_page_is_readable(const volatile struct perf_event_mmap_page *page);
 
 /* The count of an event that is off its counter, or else 0. */
 uint64_t cpmu_page_idle_count(const volatile struct perf_event_mmap_page *page);
 
-/* It may fault, so it needs the guard of fault_guard.h. */
-enum cpmu_view_result cpmu_view_read(const struct cpmu_view *view,
-				     uint64_t *counts);
+/*
+ * Returns 0, or else what the view's @otherwise does. It may fault, so it needs the
+ * guard of fault_guard.h.
+ */
+int cpmu_view_read(struct cpmu_view *view, uint64_t *words);
 
 /* If the handler's @context is at our read of a counter, makes that read fail. */
 bool cpmu_view_recover(void *context);

@@ -1,5 +1,43 @@
 #!/bin/sh
-set -x
-echo 1 > /proc/sys/kernel/perf_user_access
-export CPMU_EVENTS=cycles:u,instructions:u,branches:u,branch-misses:u PAPI_EVENTS=PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_BR_INS,PAPI_BR_MSP PAPI_HL_VERBOSE=1
-pair cpmu; pair papi; head -50 papi_hl_output/*; strace -c pair papi 2>&1 | head -12
+# SPDX-License-Identifier: GPL-2.0-only
+# The guest's part of tests/bench/regions/run.
+# shellcheck shell=dash
+
+# shellcheck source=tests/guest/lib/figures.sh
+. figures.sh
+
+STRICT=1
+# User mode alone, as is PAPI's default. The emulator counts no misses.
+export CPMU_EVENTS=cycles:u,instructions:u,branches:u,branch-misses:u
+export PAPI_EVENTS=perf::CYCLES,perf::INSTRUCTIONS,perf::BRANCHES,perf::BRANCH-MISSES
+
+# compare ALLOWED: sets $ours and $papi, with reads from user mode allowed or not.
+compare() {
+	# PAPI turns itself off at Debian's 3, even for root.
+	tweak $SYSCTL/perf_event_paranoid 2
+	if on_arm; then
+		tweak $SYSCTL/perf_user_access "$1"
+	else
+		tweak /sys/bus/event_source/devices/cpu/rdpmc "$1"
+	fi
+	ours=$(pair cpmu)
+	papi=$(pair papi)
+	# Its markers also succeed when they count nothing.
+	check_eq "PAPI's events" "$(cat papi_hl_output/* | jq '.threads[].regions["0"] |
+		[with_entries(select(.key | startswith("perf::")))[]] | length')" 4
+	note "libcpmu: $ours; PAPI: $papi"
+}
+
+test_user_mode() {
+	compare 1
+	judge instructions "$ours" 500
+	judge "ratio to PAPI" "$(calculate %.3f "$ours / $papi")" 0.333
+	check_judged
+}
+
+test_user_mode_forbidden() {
+	compare 0
+	note "ratio to PAPI: $(calculate %.3f "$ours / $papi")"
+}
+
+run_tests "$@"
