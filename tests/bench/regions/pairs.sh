@@ -7,9 +7,9 @@
 . figures.sh
 
 STRICT=1
-# User mode alone, as is PAPI's default. The emulator counts no misses.
-export CPMU_EVENTS=cycles:u,instructions:u,branches:u,branch-misses:u
-export PAPI_EVENTS=perf::CYCLES,perf::INSTRUCTIONS,perf::BRANCHES,perf::BRANCH-MISSES
+# The emulator counts these on both architectures. PAPI's default is user mode.
+export CPMU_EVENTS=cycles:u,instructions:u,branches:u,instructions:k
+export PAPI_EVENTS=perf::CYCLES,perf::INSTRUCTIONS,perf::BRANCHES,perf::INSTRUCTIONS:u=0:k=1
 
 # compare ALLOWED: sets $ours and $papi, with reads from user mode allowed or not.
 compare() {
