@@ -131,8 +131,7 @@ static void finish_view(struct cpmu_pinned *pinned,
 {
 	struct cpmu_view *view = &pinned->view;
 
-	view->sign = 1ULL << (view->leader->pmc_width - 1);
-	view->mask = 2 * view->sign - 1;
+	cpmu_view_set_width(view, view->leader->pmc_width);
 	for (size_t i = 0; i < pinned->count; i++) {
 		/* To test for an absent event would slow every read. */
 		int slot = MAX(twin->slots[i], 0);
@@ -140,7 +139,7 @@ static void finish_view(struct cpmu_pinned *pinned,
 		view->events[i] = (struct cpmu_view_event){
 			.page = pages_of(pinned, twin)[slot],
 			.base = counts[i] - twin->readings[slot].raw -
-				view->sign,
+				view->bias,
 		};
 	}
 }

@@ -25,9 +25,21 @@ static inline bool is_ours(uintptr_t address)
 /* Intel's top-down metrics come as packed fractions, which are no counts. */
 #define INTEL_METRICS (1U << 29)
 
-static bool is_plain(uint32_t counter)
+static bool is_plain(uint32_t counter, unsigned int width)
 {
-	return !(counter & INTEL_METRICS);
+	return !(counter & INTEL_METRICS) && width && width <= 64;
+}
+
+void cpmu_view_set_width(struct cpmu_view *view, unsigned int width)
+{
+	view->bias = 1ULL << (width - 1);
+	view->mask = 2 * view->bias - 1;
+}
+
+/* The counter as a signed number, plus the view's bias. */
+INLINE uint64_t extend(const struct cpmu_view *view, uint64_t value)
+{
+	return (value & view->mask) ^ view->bias;
 }
 
 INLINE void fence(void)
@@ -80,9 +92,22 @@ bool cpmu_view_recover(void *context)
 #define ENTRY_SHIFT "3"
 #endif
 
-static bool is_plain(uint32_t counter)
+/* An event that does not ask to be long has 32 bits, whatever its counter has. */
+static bool is_plain(uint32_t counter, unsigned int width)
 {
-	return counter <= CYCLE_COUNTER;
+	return counter <= CYCLE_COUNTER && width == 32;
+}
+
+void cpmu_view_set_width(struct cpmu_view *view, unsigned int width)
+{
+	(void)width;
+	view->bias = 0;
+}
+
+INLINE uint64_t extend(const struct cpmu_view *view, uint64_t value)
+{
+	(void)view;
+	return (int32_t)value;
 }
 
 INLINE void fence(void)
@@ -142,7 +167,8 @@ bool cpmu_page_is_readable(const volatile struct perf_event_mmap_page *page)
 {
 	uint32_t index = page->index;
 
-	return page->cap_user_rdpmc && index && is_plain(index - 1);
+	return page->cap_user_rdpmc && index &&
+	       is_plain(index - 1, page->pmc_width);
 }
 
 uint64_t cpmu_page_idle_count(const volatile struct perf_event_mmap_page *page)
@@ -169,13 +195,14 @@ INLINE bool read_event(const struct cpmu_view *view,
 {
 	const struct perf_event_mmap_page *page = event->page;
 	uint32_t lock = page->lock, index;
+	uint64_t base = event->base;
 
 	barrier();
 	index = *(const volatile uint32_t *)&page->index;
 	if (!index)
 		return false;
-	*count = ((read_counter(index, faulted) & view->mask) ^ view->sign) +
-		 event->base + page->offset;
+	*count = base + page->offset +
+		 extend(view, read_counter(index, faulted));
 	barrier();
 	return page->lock == lock;
 }
@@ -184,20 +211,19 @@ INLINE enum cpmu_view_result try_once(const struct cpmu_view *view,
 				      uint64_t *word)
 {
 	const struct cpmu_view_event *event = view->events, *end = view->end;
-	uint32_t lock = view->leader->lock;
+	const struct perf_event_mmap_page *leader = view->leader;
+	uint32_t lock = leader->lock;
 	uint64_t faulted = 0;
 
 	fence();
-	if (view->leader->time_enabled - view->leader->time_running !=
-	    view->time_away)
+	if (leader->time_enabled - leader->time_running != view->time_away)
 		return CPMU_VIEW_STALE;
 	if (!may_read()) {
-		bool is_on = view->leader->index;
+		bool is_on = leader->index;
 
 		barrier();
-		return is_on && view->leader->lock == lock ?
-			       CPMU_VIEW_FORBIDDEN :
-			       CPMU_VIEW_STALE;
+		return is_on && leader->lock == lock ? CPMU_VIEW_FORBIDDEN :
+						       CPMU_VIEW_STALE;
 	}
 	do {
 		if (!read_event(view, event, word++, &faulted))
@@ -207,7 +233,7 @@ INLINE enum cpmu_view_result try_once(const struct cpmu_view *view,
 	fence();
 
 	/* After a move, a fault may only mean that this core lacks the counter. */
-	if (view->leader->lock != lock)
+	if (leader->lock != lock)
 		return CPMU_VIEW_STALE;
 	return faulted ? CPMU_VIEW_FORBIDDEN : CPMU_VIEW_READ;
 }

@@ -23,7 +23,7 @@
 
 struct cpmu_view_event {
 	const struct perf_event_mmap_page *page;
-	uint64_t base; /* its count on other kinds of core, less the view's @sign */
+	uint64_t base; /* its count on other kinds of core, less the view's @bias */
 };
 
 enum cpmu_view_result {
@@ -36,12 +36,14 @@ enum cpmu_view_result {
 struct cpmu_view {
 	const struct perf_event_mmap_page *leader;
 	uint64_t time_away; /* enabled, but not running */
-	uint64_t mask, sign; /* a counter's bits, and the highest of them */
+	uint64_t mask, bias; /* they give a counter its sign */
 	struct cpmu_view_event *events, *end;
 	uint64_t last_word; /* it follows the counts */
 	int (*otherwise)(struct cpmu_view *view, uint64_t *words,
 			 enum cpmu_view_result result);
 };
+
+void cpmu_view_set_width(struct cpmu_view *view, unsigned int width);
 
 /* Whether the event is on a counter that user mode may read. */
 bool cpmu_page_is_readable(const volatile struct perf_event_mmap_page *page);
