@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "lib/guest.h"
+#include "lib/reads.h"
 
 #define FOUR "instructions:u,branches:u,cycles:u,instructions:u"
 
@@ -32,8 +32,7 @@ static pthread_barrier_t barrier;
 
 static void open_profile(const char *events, const char *metrics)
 {
-	if (ON_ARM)
-		tweak(SYSCTL "perf_user_access", "1");
+	allow_user_reads(true);
 	profile = cpmu_profile_create(events, metrics, &error);
 	if (!profile)
 		fail("%s", error.text);
@@ -118,6 +117,19 @@ TEST(so_they_do_with_a_system_call)
 	check_nesting();
 	check_str(results->reads, "read()");
 	check(results->reads_reason);
+}
+
+TEST(a_call_that_outlives_user_reads_is_not_called_exact)
+{
+	open_profile(FOUR, NULL);
+	call("before", 1000);
+	begin("across");
+	allow_user_reads(false);
+	sleep_ms(1);
+	check_eq(end("across"), 0);
+	check_turns(region("before")->inclusive, 1000, SLACK);
+	check_eq(region("across")->inclusive.values[0]->status, CPMU_ESTIMATED);
+	check_str(results->reads, "read()");
 }
 
 static __attribute__((noinline)) void descend(int depth)
@@ -290,8 +302,9 @@ TEST(without_descriptors_the_program_keeps_its_own)
 	check(strstr(total->reason, "threads had no counters: too many open"));
 }
 
-static void go_on_in_child(void)
+static void go_on_in_child(size_t programs_descriptors)
 {
+	check_eq(open_descriptors(), programs_descriptors);
 	check_eq(end("across"), 0);
 	call("both", 3000);
 	check_eq(region("both")->calls, 1);
@@ -310,6 +323,7 @@ static void *read_for_ever(void *unused)
 
 TEST(a_child_starts_afresh_even_if_the_lock_was_held)
 {
+	size_t before = open_descriptors();
 	pthread_t reader;
 
 	open_profile(FOUR, NULL);
@@ -323,7 +337,7 @@ TEST(a_child_starts_afresh_even_if_the_lock_was_held)
 		child = must(fork());
 		if (!child) {
 			alarm(20);
-			go_on_in_child();
+			go_on_in_child(before);
 		}
 		reap(child);
 	}
@@ -396,6 +410,9 @@ TEST(names_stay_text_in_reports)
 		 CPMU_ERROR_SYSTEM);
 }
 
+/* Unlike a literal, it has to be compared. */
+static char variable_name[] = "solve";
+
 static void no_markers(void)
 {
 	__asm__ volatile("");
@@ -408,15 +425,22 @@ static void a_pair(void)
 	__asm__ volatile("");
 }
 
-static int64_t cost_of_a_pair(void)
+static void a_pair_by_variable(void)
+{
+	begin(variable_name);
+	end(variable_name);
+	__asm__ volatile("");
+}
+
+static int64_t cost_of(void (*markers)(void))
 {
 	struct cpmu_set *set = cpmu_create("instructions:u", CPMU_KERNEL_PMU,
 					   &error);
-	void (*volatile calls[])(void) = { no_markers, no_markers, a_pair };
+	void (*volatile calls[])(void) = { no_markers, no_markers, markers };
 	int64_t counts[ARRAY_SIZE(calls)];
 
 	check(set && !cpmu_attach(set, 0, -1, &error));
-	a_pair();
+	markers();
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		cpmu_reset(set, NULL);
 		cpmu_start(set, NULL);
@@ -434,7 +458,8 @@ TEST(a_pair_with_four_events_is_cheap)
 {
 	open_profile(FOUR, NULL);
 	begin("outer");
-	check_range(cost_of_a_pair(), 100, MOST_FOR_A_PAIR);
+	check_range(cost_of(a_pair), 100, MOST_FOR_A_PAIR);
+	check_range(cost_of(a_pair_by_variable), 100, 2 * MOST_FOR_A_PAIR);
 	region("solve");
 	check_str(results->reads, "user mode");
 }
@@ -448,7 +473,7 @@ TEST(on_their_own_the_markers_do_nothing)
 	check_eq(open_descriptors(), before);
 	check_eq(end("anything"), 0);
 	check_str(report(CPMU_REPORT_JSON), "");
-	check_range(cost_of_a_pair(), 2, 2 * MOST_WHEN_IDLE);
+	check_range(cost_of(a_pair), 2, 2 * MOST_WHEN_IDLE);
 }
 
 TEST(the_environment_chooses_the_events)

@@ -136,6 +136,7 @@ static int make_process(struct cpmu_profile *profile, struct cpmu_error *error)
 			"a profile needs a key for thread-specific data, and the process has none left");
 	} else {
 		profile->process = process;
+		cpmu_forks_watch(profile);
 		return 0;
 	}
 	munmap(process, size);
@@ -193,26 +194,22 @@ struct cpmu_profile *cpmu_profile_open(const char *events,
 	return cpmu_profile_create(events, NULL, error);
 }
 
-/* Under the lock. A fork may have come while another thread changed the set's texts. */
-static void mend_after_fork(struct cpmu_profile *profile)
-{
-	if (profile->judging)
-		profile->plan.set->remarks = (struct cpmu_remarks){};
-}
-
 static void stop(struct cpmu_profile *profile)
 {
 	struct cpmu_record *next;
+	int cancel;
 
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	cpmu_threads_dismiss(profile);
+	cpmu_forks_forget(profile);
 	for (struct cpmu_record *record = profile->process->records;
 	     record && !profile->ledger; record = next) {
 		next = record->next;
 		free(record);
 	}
 	munmap(profile->process, sizeof(*profile->process));
-	mend_after_fork(profile);
 	cpmu_plan_close(&profile->plan);
+	pthread_setcancelstate(cancel, NULL);
 }
 
 void cpmu_profile_close(struct cpmu_profile *profile)
@@ -265,10 +262,7 @@ static const struct cpmu_results *judge(struct cpmu_profile *profile,
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	pthread_mutex_lock(&profile->process->lock);
-	mend_after_fork(profile);
-	profile->judging = true;
 	results = cpmu_results_make(sources, error);
-	profile->judging = false;
 	pthread_mutex_unlock(&profile->process->lock);
 	pthread_setcancelstate(cancel, NULL);
 	return results;

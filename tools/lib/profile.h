@@ -84,7 +84,8 @@ struct cpmu_process {
 struct cpmu_profile {
 	struct cpmu_process *process; /* NULL if the markers do nothing */
 	pthread_key_t key;
-	bool judging;
+	struct cpmu_profile *next; /* of those that are open */
+	struct cpmu_thread *threads_at_fork;
 	uintptr_t literals, literals_end; /* the program's read-only memory */
 	struct cpmu_plan plan;
 	struct cpmu_ledger *ledger; /* or NULL */
@@ -144,6 +145,11 @@ int cpmu_thread_grow(struct cpmu_thread *thread);
 /* The site of @name, made if it is @new. NULL if there is no room. */
 struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
 				   bool *new);
+
+/* forks.c */
+
+void cpmu_forks_watch(struct cpmu_profile *profile);
+void cpmu_forks_forget(const struct cpmu_profile *profile);
 
 /* share.c */
 

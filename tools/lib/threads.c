@@ -133,7 +133,7 @@ static void free_sites(void *first)
 	}
 }
 
-/* Its records stay. The readers that it had in parents are not ours to close. */
+/* Its records stay. The readers that it had in parents were left at the fork. */
 static void free_thread(struct cpmu_thread *thread, bool inherited)
 {
 	if (!inherited)
@@ -267,13 +267,16 @@ void cpmu_thread_leave(void *data)
 		free_thread(thread, true);
 	} else if (thread) {
 		pthread_mutex_t *lock = &thread->profile->process->lock;
+		int cancel;
 
 		/* While it is listed, a close waits, and so the plan lasts. */
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+		pthread_mutex_lock(lock);
 		cpmu_reader_close(thread->reader);
 		thread->reader = NULL;
-		pthread_mutex_lock(lock);
 		strike_off(thread);
 		pthread_mutex_unlock(lock);
+		pthread_setcancelstate(cancel, NULL);
 		free_thread(thread, false);
 	}
 	free(lifeline);
