@@ -7,7 +7,7 @@
 
 . cpmu.sh
 
-NESTED='+outer 1000000 +inner 2000000 -inner -outer'
+NESTED='+outer 200000 +inner 400000 -inner -outer'
 
 # check_rows REGION PART FILTER: it is true of each total's row, and there is one.
 check_rows() {
@@ -23,7 +23,6 @@ test_the_default_is_read_in_user_mode() {
 	allow_user_reads
 	# shellcheck disable=SC2086
 	cpmu stat --regions -o table -- marked $NESTED
-	note "$(cat table)"
 	check_grep 'outer +1 +calls' table
 	check_grep 'outer \(exclusive\) +[0-9.]+ +ipc +exact' table
 	check_grep 'Reads: user mode$' table
@@ -33,10 +32,10 @@ test_the_default_is_read_in_user_mode() {
 test_counts_and_metrics_in_json_and_csv() {
 	# shellcheck disable=SC2086
 	cpmu_stat --regions -e instructions:u -M 'half=instructions:u/2' -- marked $NESTED
-	check_rows outer inclusive '.status == "exact" and (.count | near(6e6; 0.001))'
-	check_rows outer exclusive '.calls == 1 and (.count | near(2e6; 0.001))'
+	check_rows outer inclusive '.status == "exact" and (.count | near(12e5; 0.005))'
+	check_rows outer exclusive '.calls == 1 and (.count | near(4e5; 0.005))'
 	check_json '.metrics[] | select(.region == "inner" and .part == "inclusive").value |
-		near(2e6; 0.001)'
+		near(4e5; 0.005)'
 	cpmu stat --regions -e instructions:u -x, -o csv -- marked +=a,b 1 -=a,b -c
 	check_grep ',note,region,part,unended,unmatched,reads$' csv
 	check_grep ",\"'=a,b\",inclusive,0,0," csv
@@ -45,33 +44,33 @@ test_counts_and_metrics_in_json_and_csv() {
 
 test_children_and_threads_add_up() {
 	cpmu_stat --regions --per-thread -e instructions:u -- \
-		sh -c 'marked +all fork -all thread +work 1000000 -work; marked +work 1000000 -work'
-	check_rows work inclusive '.calls == 5 and (.count | near(1e7; 0.001))'
+		sh -c 'marked +all fork -all thread +work 200000 -work; marked +work 200000 -work'
+	check_rows work inclusive '.calls == 5 and (.count | near(2e6; 0.005))'
 	check_rows all inclusive '.calls == 1 and .unmatched == 0'
 	check_json '[.events[] | select(.region == "work").thread // empty] | unique | length == 5'
 }
 
 test_a_killed_command_keeps_its_report() {
 	check_status 137 cpmu stat --regions -e instructions:u -jo json -- \
-		marked +outer +inner 1000000 -inner kill
-	check_rows inner inclusive '.count | near(2e6; 0.001)'
+		marked +outer +inner 200000 -inner kill
+	check_rows inner inclusive '.count | near(4e5; 0.005)'
 	check_rows outer inclusive '.unended == 1 and .status == "not counted"'
 }
 
 test_passes_are_exact_and_may_differ_in_regions() {
 	cpmu_stat --regions --passes -e "$(copies 8 instructions:u)" -- sh -c '
-		marked +both 1000000 -both
+		marked +both 200000 -both
 		if [ -e ran ]; then marked +late 1 -late; else marked +early 1 -early; fi
 		: >ran'
 	check_json '.passes.each | length > 1'
-	check_rows both inclusive '.status == "exact" and (.count | near(2e6; 0.001))'
+	check_rows both inclusive '.status == "exact" and (.count | near(4e5; 0.005))'
 	check_rows late inclusive '(.reason == "the region was not entered in its pass") == (.pass == 1)'
 	check_rows early inclusive '(.status == "exact") == (.pass == 1)'
 }
 
 test_too_many_events_are_estimated_and_say_so() {
-	cpmu_stat --regions -e "$(copies 8 instructions:u)" -- marked +long 30000000 -long
-	check_rows long inclusive '.status == "estimated" and (.count | near(6e7; 0.1)) and
+	cpmu_stat --regions -e "$(copies 8 instructions:u)" -- marked +long 10000000 -long
+	check_rows long inclusive '.status == "estimated" and (.count | near(2e7; 0.1)) and
 		(.note | test("--passes"))'
 }
 

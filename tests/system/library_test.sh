@@ -8,9 +8,9 @@
 
 installed=$(tools_root arm64)
 
-# example FILE: print its first block of C.
+# example FILE [LANGUAGE]: print its first block of C, or of that language.
 example() {
-	awk '/^```c$/ { on = 1; next } on && /^```/ { exit } on' "$TOP/$1"
+	awk -v fence="\`\`\`${2:-c}" '$0 == fence { on = 1; next } on && /^```/ { exit } on' "$TOP/$1"
 }
 
 # build OUTPUT COMPILER LANGUAGE [-static]: compile stdin as a user would.
@@ -43,6 +43,8 @@ examples_compile() {
 	example README.md | build as-c++ g++ c++
 	example README.md | build static gcc c -static
 	example docs/library.md | build region gcc c
+	example docs/regions.md | build solver gcc c
+	example docs/regions.md c++ | build sorter g++ c++
 }
 
 # Turkish has decimal commas, and a lower case of I that is not i.
@@ -70,5 +72,15 @@ examples_run_in_a_guest() {
 	tail -n 1 out | jq -e '.metrics[0].ci95 | .[0] < 1 and .[0] > 0.5'
 }
 
+named_regions_run_in_a_guest() {
+	expect 0 "$TOP/tests/vm/run" --icount --overlay root -- '
+		solver && sorter && cpmu stat --regions -e instructions:u solver'
+	cat out
+	grep -qx 'sort: 2 calls in 2 threads' out
+	grep -Eq '^ +[0-9.]+ +[0-9.]+  ipc:u +exact$' out
+	grep -Eq '^  step +100 +calls' out
+	grep -Eq '^  step +[0-9],[0-9]{3},[0-9]{3} +instructions:u .* exact$' out
+}
+
 run_cases exports_are_the_header library_has_no_state_and_prints_nothing \
-	examples_compile examples_run_in_a_guest
+	examples_compile examples_run_in_a_guest named_regions_run_in_a_guest
