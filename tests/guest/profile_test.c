@@ -18,6 +18,7 @@
 #define SLACK 4
 
 #define MOST_FOR_A_PAIR 500
+#define TWO_STRCMPS 70
 #define MOST_WHEN_IDLE 19
 
 #define MANY_THREADS 256
@@ -459,7 +460,7 @@ TEST(a_pair_with_four_events_is_cheap)
 	open_profile(FOUR, NULL);
 	begin("outer");
 	check_range(cost_of(a_pair), 100, MOST_FOR_A_PAIR);
-	check_range(cost_of(a_pair_by_variable), 100, 2 * MOST_FOR_A_PAIR);
+	check_range(cost_of(a_pair_by_variable), 100, MOST_FOR_A_PAIR + TWO_STRCMPS);
 	region("solve");
 	check_str(results->reads, "user mode");
 }
