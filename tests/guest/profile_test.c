@@ -14,8 +14,8 @@
 
 #define FOUR "instructions:u,branches:u,cycles:u,instructions:u"
 
-/* How the instructions around a call may differ from those of a rehearsal */
-#define SLACK 4
+/* A caller loads three addresses for a marker, with up to two instructions each. */
+#define SLACK 6
 
 #define MOST_FOR_A_PAIR 500
 #define TWO_STRCMPS 70
@@ -77,7 +77,7 @@ static size_t open_descriptors(void)
 }
 
 /* A turn of the loop that holds the inner calls */
-#define LOOP_SLACK (SLACK + 8)
+#define LOOP_SLACK (2 * SLACK)
 
 static void check_nesting(void)
 {
@@ -94,7 +94,7 @@ static void check_nesting(void)
 	check_eq(region("a")->calls, 100);
 	check_turns(region("a")->inclusive, 1000, 100 * SLACK);
 	check_turns(region(inner)->exclusive, 2000, 100 * SLACK);
-	check_range(exact(region("outer")->exclusive), 10000 - 200 * SLACK,
+	check_range(exact(region("outer")->exclusive), 10000,
 		    10000 + 100 * LOOP_SLACK);
 	check_eq(exact(region("outer")->inclusive),
 		 exact(region("outer")->exclusive) +
@@ -460,7 +460,8 @@ TEST(a_pair_with_four_events_is_cheap)
 	open_profile(FOUR, NULL);
 	begin("outer");
 	check_range(cost_of(a_pair), 100, MOST_FOR_A_PAIR);
-	check_range(cost_of(a_pair_by_variable), 100, MOST_FOR_A_PAIR + TWO_STRCMPS);
+	check_range(cost_of(a_pair_by_variable), 100,
+		    MOST_FOR_A_PAIR + TWO_STRCMPS);
 	region("solve");
 	check_str(results->reads, "user mode");
 }

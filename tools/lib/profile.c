@@ -26,8 +26,9 @@ static size_t find_input(const struct cpmu_set *set, size_t nr_given,
 	const struct cpmu_event *wanted = &events[nr_given + input];
 
 	for (size_t i = 0; i < nr_given; i++) {
-		if (!events[i].absent && !wanted->absent &&
-		    cpmu_events_alike(&events[i], wanted))
+		if (events[i].absent || wanted->absent ?
+			    !strcmp(events[i].name, wanted->name) :
+			    cpmu_events_alike(&events[i], wanted))
 			return i;
 	}
 	return set->list.count;
@@ -130,13 +131,13 @@ static int make_process(struct cpmu_profile *profile, struct cpmu_error *error)
 	if (madvise(process, size, MADV_WIPEONFORK)) {
 		cpmu_set_error(error, CPMU_ERROR_SYSTEM,
 			       "cannot prepare for a fork: madvise: %m");
-	} else if (pthread_key_create(&profile->key, cpmu_thread_leave)) {
+	} else if (pthread_key_create(&profile->key, cpmu_registry_leave)) {
 		cpmu_set_error(
 			error, CPMU_ERROR_SYSTEM,
 			"a profile needs a key for thread-specific data, and the process has none left");
 	} else {
 		profile->process = process;
-		cpmu_forks_watch(profile);
+		cpmu_registry_add(profile);
 		return 0;
 	}
 	munmap(process, size);
@@ -200,8 +201,7 @@ static void stop(struct cpmu_profile *profile)
 	int cancel;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	cpmu_threads_dismiss(profile);
-	cpmu_forks_forget(profile);
+	cpmu_registry_remove(profile);
 	for (struct cpmu_record *record = profile->process->records;
 	     record && !profile->ledger; record = next) {
 		next = record->next;

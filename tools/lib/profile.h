@@ -32,17 +32,9 @@ struct cpmu_frame {
 	} tabs[];
 };
 
-/*
- * What the thread's key holds. Its destructor may have been chosen just before a
- * close, so whichever comes first takes @thread from here.
- */
-struct cpmu_lifeline {
-	struct cpmu_thread *_Atomic thread;
-};
-
 struct cpmu_thread {
 	struct cpmu_profile *profile;
-	struct cpmu_lifeline *lifeline;
+	pthread_t owner;
 	struct cpmu_thread *next, **link;
 	uint64_t epoch; /* of its process */
 	struct cpmu_thread *forked; /* what it was in the parent, or NULL */
@@ -133,11 +125,8 @@ extern __thread __attribute__((tls_model("initial-exec"))) struct cpmu_recent {
 /* Finds the calling thread, or sets it up. NULL without memory. */
 struct cpmu_thread *cpmu_thread_find(struct cpmu_profile *profile);
 
-/* The destructor of the key */
-void cpmu_thread_leave(void *lifeline);
-
-/* For a close */
-void cpmu_threads_dismiss(struct cpmu_profile *profile);
+/* Closes its counters and frees it. Its records stay. */
+void cpmu_thread_end(struct cpmu_thread *thread);
 
 /* Makes room for another frame, and sets the limit. Returns an error's code. */
 int cpmu_thread_grow(struct cpmu_thread *thread);
@@ -146,10 +135,15 @@ int cpmu_thread_grow(struct cpmu_thread *thread);
 struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
 				   bool *new);
 
-/* forks.c */
+/* registry.c */
 
-void cpmu_forks_watch(struct cpmu_profile *profile);
-void cpmu_forks_forget(const struct cpmu_profile *profile);
+void cpmu_registry_add(struct cpmu_profile *profile);
+
+/* Deletes its key, and ends its threads. */
+void cpmu_registry_remove(struct cpmu_profile *profile);
+
+/* The destructor of the key, which holds a struct cpmu_thread */
+void cpmu_registry_leave(void *data);
 
 /* share.c */
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <locale.h>
+#include <math.h>
 
 #include "message.h"
 
@@ -27,8 +28,19 @@ static struct cpmu_figure figure_of_count(const struct cpmu_value *value)
 	return figure;
 }
 
+/* Ten digits are more than any ratio of counts deserves. */
+static void spell(char *text, size_t size, double number, bool rounded)
+{
+	if (!rounded)
+		snprintf(text, size, "%.10g", number);
+	else if (fabs(number) >= 1 && fabs(number) < 1e15)
+		snprintf(text, size, "%.2f", number);
+	else
+		snprintf(text, size, "%#.3g", number);
+}
+
 static struct cpmu_figure figure_of_metric(const struct cpmu_metric *metric,
-					   int digits)
+					   bool rounded)
 {
 	struct cpmu_figure figure = { .name = metric->name,
 				      .unit = metric->unit,
@@ -39,22 +51,22 @@ static struct cpmu_figure figure_of_metric(const struct cpmu_metric *metric,
 	size_t size = sizeof(figure.value);
 
 	if (metric->has_value)
-		snprintf(figure.value, size, "%.*g", digits, metric->value);
+		spell(figure.value, size, metric->value, rounded);
 	if (metric->has_interval) {
-		snprintf(figure.low, size, "%.*g", digits, metric->low);
-		snprintf(figure.high, size, "%.*g", digits, metric->high);
+		spell(figure.low, size, metric->low, rounded);
+		spell(figure.high, size, metric->high, rounded);
 	}
 	return figure;
 }
 
 struct cpmu_figure cpmu_figure_of(const struct cpmu_results *results,
 				  const struct cpmu_region_counts *counts,
-				  size_t number, int digits)
+				  size_t number, bool rounded)
 {
 	if (number < results->nr_events)
 		return figure_of_count(counts->values[number]);
 	return figure_of_metric(counts->metrics[number - results->nr_events],
-				digits);
+				rounded);
 }
 
 const struct cpmu_region *cpmu_report_row(const struct cpmu_report *report,

@@ -22,7 +22,7 @@ struct cpmu_figure {
 /* The events are numbered first, and then the metrics. */
 struct cpmu_figure cpmu_figure_of(const struct cpmu_results *results,
 				  const struct cpmu_region_counts *counts,
-				  size_t number, int digits);
+				  size_t number, bool rounded);
 
 /* @total for 0, and then those of its threads that the report has; else NULL. */
 const struct cpmu_region *cpmu_report_row(const struct cpmu_report *report,

@@ -8,9 +8,6 @@
 
 #define SCHEMA 1
 
-/* More than any ratio of counts deserves */
-#define DIGITS 10
-
 struct row {
 	const struct cpmu_report *report;
 	const struct cpmu_region *region;
@@ -41,7 +38,7 @@ static void put_rows(const struct cpmu_report *report, size_t from, size_t to,
 					results,
 					k < count ? &row.region->inclusive :
 						    &row.region->exclusive,
-					number, DIGITS);
+					number, false);
 				row.is_metric = number >= results->nr_events;
 				put(&row);
 				row.first = false;

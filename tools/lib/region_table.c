@@ -8,7 +8,6 @@
 #include "quote.h"
 #include "region_report.h"
 
-#define DIGITS 4
 #define CELL_WIDTH 18
 
 static size_t nr_figures(const struct cpmu_results *results)
@@ -29,7 +28,7 @@ static size_t label_width(const struct cpmu_results *results,
 
 	for (size_t i = 0; i < nr_figures(results); i++) {
 		struct cpmu_figure figure =
-			cpmu_figure_of(results, &region->inclusive, i, DIGITS);
+			cpmu_figure_of(results, &region->inclusive, i, true);
 
 		width = MAX(width, label_length(&figure));
 	}
@@ -71,10 +70,10 @@ static void put_line(const struct cpmu_report *report,
 {
 	struct cpmu_figure inclusive = cpmu_figure_of(report->results,
 						      &region->inclusive,
-						      number, DIGITS);
+						      number, true);
 	struct cpmu_figure exclusive = cpmu_figure_of(report->results,
 						      &region->exclusive,
-						      number, DIGITS);
+						      number, true);
 	char remark[1024], other[sizeof(remark)];
 	FILE *out = report->out;
 
@@ -134,7 +133,7 @@ static void put_notes(const struct cpmu_report *report)
 		for (size_t j = 0; j < results->nr_regions && !figure.note; j++)
 			figure = cpmu_figure_of(results,
 						&results->regions[j]->inclusive,
-						i, DIGITS);
+						i, true);
 		if (!figure.note)
 			continue;
 		/* Results keep each text once. */

@@ -186,7 +186,9 @@ make_values(const struct work *work, struct stretch stretch, bool inclusive)
 		struct cpmu_value *value = &values[i];
 
 		*value = *cpmu_get(plan->set, i);
-		if (!plan->set->list.events[i].absent)
+		if (plan->events[i].time)
+			value->reason = CPMU_REGION_UNTIMED;
+		if (!plan->events[i].absent)
 			apply_doubt(value, &doubt);
 		value->name = keep(store, value->name);
 		value->reason = keep(store, value->reason);

@@ -30,10 +30,15 @@ static __attribute__((noinline)) void perform(struct cpmu_profile *profile,
 					      uint64_t *first, uint64_t *second,
 					      uint64_t *third)
 {
+	int (*begin)(struct cpmu_profile *, const char *) = cpmu_region_begin;
+	int (*end)(struct cpmu_profile *, const char *) = cpmu_region_end;
+
+	/* With them in registers no caller is leaner, and loses a part of its own. */
+	__asm__ volatile("" : "+r"(begin), "+r"(end));
 	cpmu_reader_read(reader, first);
 	cpmu_reader_read(reader, second);
-	cpmu_region_begin(profile, name);
-	cpmu_region_end(profile, name);
+	begin(profile, name);
+	end(profile, name);
 	cpmu_reader_read(reader, third);
 	__asm__ volatile(""); /* A tail call would come after the epilogue. */
 }

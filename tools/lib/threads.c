@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A thread's part of a profile, from its first marker to its end or the close. */
 #include <errno.h>
-#include <sched.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,10 +132,10 @@ static void free_sites(void *first)
 	}
 }
 
-/* Its records stay. The readers that it had in parents were left at the fork. */
-static void free_thread(struct cpmu_thread *thread, bool inherited)
+/* The readers that it had in parents were left at the fork. */
+static void free_thread(struct cpmu_thread *thread)
 {
-	if (!inherited)
+	if (thread)
 		cpmu_reader_close(thread->reader);
 	while (thread) {
 		struct cpmu_thread *forked = thread->forked;
@@ -157,6 +156,7 @@ static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
 	if (!thread)
 		return NULL;
 	thread->profile = profile;
+	thread->owner = pthread_self();
 	thread->nr_pairs = nr_pairs;
 	thread->lapses = profile->plan.count;
 	thread->nr_busy_pairs = profile->plan.way == CPMU_WAY_ROTATED ?
@@ -168,7 +168,7 @@ static struct cpmu_thread *make_thread(struct cpmu_profile *profile)
 			     nr_pairs * sizeof(cpmu_pair);
 	thread->now = calloc(3 * nr_pairs, sizeof(cpmu_pair));
 	if (!thread->now || !resize_frames(thread, FIRST_DEPTH)) {
-		free_thread(thread, false);
+		free_thread(thread);
 		return NULL;
 	}
 	thread->detour = thread->now + nr_pairs;
@@ -200,39 +200,20 @@ static void enlist(struct cpmu_thread *thread)
 	pthread_mutex_unlock(&process->lock);
 }
 
-static void strike_off(struct cpmu_thread *thread)
-{
-	*thread->link = thread->next;
-	if (thread->next)
-		thread->next->link = thread->link;
-}
-
-static struct cpmu_lifeline *own_lifeline(const struct cpmu_profile *profile)
-{
-	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
-
-	if (lifeline)
-		return lifeline;
-	lifeline = calloc(1, sizeof(*lifeline));
-	if (lifeline && !pthread_setspecific(profile->key, lifeline))
-		return lifeline;
-	free(lifeline);
-	return NULL;
-}
-
-static struct cpmu_thread *join(struct cpmu_profile *profile)
+static struct cpmu_thread *join(struct cpmu_profile *profile,
+				struct cpmu_thread *forked)
 {
 	int saved = errno, cancel;
-	struct cpmu_lifeline *lifeline = own_lifeline(profile);
 	struct cpmu_thread *thread;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-	thread = lifeline ? make_thread(profile) : NULL;
-	if (thread) {
-		thread->lifeline = lifeline;
-		thread->forked = atomic_exchange(&lifeline->thread, thread);
+	thread = make_thread(profile);
+	if (thread && !pthread_setspecific(profile->key, thread)) {
+		thread->forked = forked;
 		enlist(thread);
 	} else {
+		free_thread(thread);
+		thread = NULL;
 		cpmu_profile_lose_call(profile);
 	}
 	pthread_setcancelstate(cancel, NULL);
@@ -240,78 +221,27 @@ static struct cpmu_thread *join(struct cpmu_profile *profile)
 	return thread;
 }
 
-static bool is_inherited(const struct cpmu_thread *thread)
-{
-	return thread->epoch != thread->profile->process->epoch;
-}
-
 struct cpmu_thread *cpmu_thread_find(struct cpmu_profile *profile)
 {
-	struct cpmu_lifeline *lifeline = pthread_getspecific(profile->key);
-	struct cpmu_thread *thread = lifeline ? lifeline->thread : NULL;
+	struct cpmu_thread *thread = pthread_getspecific(profile->key);
 
-	if (!thread || is_inherited(thread))
-		thread = join(profile);
+	if (!thread || thread->epoch != profile->process->epoch)
+		thread = join(profile, thread);
 	if (thread)
 		cpmu_recent = (struct cpmu_recent){ thread->epoch, thread };
 	return thread;
 }
 
-void cpmu_thread_leave(void *data)
+void cpmu_thread_end(struct cpmu_thread *thread)
 {
-	struct cpmu_lifeline *lifeline = data;
-	struct cpmu_thread *thread = atomic_exchange(&lifeline->thread, NULL);
+	struct cpmu_process *process = thread->profile->process;
 
+	/* A later destructor of this thread may have markers. */
 	cpmu_recent.epoch = NO_EPOCH;
-	if (thread && is_inherited(thread)) {
-		free_thread(thread, true);
-	} else if (thread) {
-		pthread_mutex_t *lock = &thread->profile->process->lock;
-		int cancel;
-
-		/* While it is listed, a close waits, and so the plan lasts. */
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
-		pthread_mutex_lock(lock);
-		cpmu_reader_close(thread->reader);
-		thread->reader = NULL;
-		strike_off(thread);
-		pthread_mutex_unlock(lock);
-		pthread_setcancelstate(cancel, NULL);
-		free_thread(thread, false);
-	}
-	free(lifeline);
-}
-
-/* Returns false if a thread is leaving by itself, and needs the lock for that. */
-static bool dismiss_listed(struct cpmu_process *process)
-{
-	while (process->threads) {
-		struct cpmu_thread *thread = process->threads;
-
-		if (!atomic_exchange(&thread->lifeline->thread, NULL))
-			return false;
-		process->threads = thread->next;
-		if (thread->next)
-			thread->next->link = &process->threads;
-		free_thread(thread, false);
-	}
-	return true;
-}
-
-/* Another thread that lives on keeps its lifeline, which nothing can safely free. */
-void cpmu_threads_dismiss(struct cpmu_profile *profile)
-{
-	struct cpmu_lifeline *own = pthread_getspecific(profile->key);
-	bool done = false;
-
-	pthread_key_delete(profile->key);
-	if (own)
-		cpmu_thread_leave(own);
-	while (!done) {
-		pthread_mutex_lock(&profile->process->lock);
-		done = dismiss_listed(profile->process);
-		pthread_mutex_unlock(&profile->process->lock);
-		if (!done)
-			sched_yield();
-	}
+	pthread_mutex_lock(&process->lock);
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+	pthread_mutex_unlock(&process->lock);
+	free_thread(thread);
 }

@@ -13,6 +13,7 @@
 
 /* Four events, all of which user mode can read */
 #define DEFAULT_METRICS "ipc,branch-miss-rate"
+#define WITHOUT_COUNTERS "task-clock,page-faults"
 
 /* What lasts through all passes */
 static struct {
@@ -236,9 +237,12 @@ void regions_select(struct stat_options *options)
 	if (options->mode)
 		die("--regions does not go with --all-user or --all-kernel: give the events :u or :k");
 	target_require_own_proc();
-	if (!options->events && !options->metrics &&
-	    strcmp(pmu_name(), "software") != 0)
-		append_item(&options->metrics, DEFAULT_METRICS);
+	if (!options->events && !options->metrics) {
+		if (!strcmp(pmu_name(), "software"))
+			append_item(&options->events, WITHOUT_COUNTERS);
+		else
+			append_item(&options->metrics, DEFAULT_METRICS);
+	}
 	session.fd = new_file();
 	session.path = phrase("/proc/%d/fd/%d", getpid(), session.fd);
 	options->before_exec = tell_command;
