@@ -29,11 +29,12 @@ CLI_PACKAGES := json-c smartcols
 CLI_OBJECTS = $(CLI_SOURCES:%.c=$(O)/obj/%.o)
 CLI_CFLAGS = $(patsubst -I%,-isystem %, \
 	$(shell $(PKG_CONFIG) --cflags $(CLI_PACKAGES)))
-CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) -lm -pthread
+CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(CLI_PACKAGES)) $(CLI_MORE_LIBS) \
+	-lm -pthread
 
 all: $(O)/cpmu $(O)/libcpmu.a $(O)/$(SONAME)
 
-# A fragment may add to CLI_SOURCES, CLI_PACKAGES and CLI_CFLAGS.
+# A fragment may add to CLI_SOURCES, CLI_PACKAGES, CLI_CFLAGS and CLI_MORE_LIBS.
 -include $(wildcard cpmu/*/*.mk)
 
 COMPILE = $(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

@@ -10,10 +10,10 @@ GUEST_PACKAGES=(bash busybox coreutils dash gzip jq libbpf1 libc-bin libcmocka0
 # kernel unpacks every byte on an emulated CPU.
 GUEST_PROGRAMS=(bash busybox dash gzip jq perf setpriv sort strace)
 GUEST_LIBRARIES=(libbpf.so.1 libcmocka.so.0 libelf.so.1 libjson-c.so.5
-	libncursesw.so.6 libsmartcols.so.1 libstdc++.so.6)
+	libncursesw.so.6 libsmartcols.so.1 libstdc++.so.6 libZydis.so.4.0)
 
-SYSROOT_PACKAGES=(libbpf-dev libc6-dev libcmocka-dev libelf-dev libjson-c-dev
-	libncurses-dev libpfm4-dev libsmartcols-dev)
+SYSROOT_PACKAGES=(libbpf-dev libc6-dev libcmocka-dev libelf-dev libiberty-dev
+	libjson-c-dev libncurses-dev libpfm4-dev libsmartcols-dev libzydis-dev)
 
 # userland_archive SUITE ARCH: print the path of an initramfs without an init.
 userland_archive() {
@@ -34,6 +34,8 @@ userland_fetch() {
 	libdir=usr/lib/$(triplet "$arch")
 	[[ $suite != *-backports ]] || perf+=/$suite
 	apt_unpack_root "$suite" "$arch" all "${GUEST_PACKAGES[@]}" "$perf"
+	# The sysroot's version: later suites have another soname.
+	apt_unpack bookworm "$arch" all libzydis4.0
 
 	mkdir -p root/{usr/{bin,share},"$libdir"}
 	ln -s usr/bin usr/lib root

@@ -120,12 +120,39 @@ static void hand_over_where_counting(struct bank *bank)
 	}
 }
 
+bool bank_counts_kernel(const struct bank *bank, size_t number)
+{
+	const struct cpmu_event *event = &bank->set->list.events[number];
+	unsigned int modes = event->modifiers & CPMU_MODES;
+
+	return cpmu_event_is_clock(event) ||
+	       (cpmu_event_takes_counter(event) &&
+		(!modes || modes & CPMU_KERNEL));
+}
+
+/* A set that names the kernel may be for a metric that compares the modes. */
+static void prefer_user_mode(struct cpmu_event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->events[i].modifiers & CPMU_KERNEL)
+			return;
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		struct cpmu_event *event = &list->events[i];
+
+		if (cpmu_event_takes_counter(event))
+			event->modifiers |= CPMU_USER;
+	}
+}
+
 static void start(struct bank *bank)
 {
 	struct cpmu_set *set = bank->set;
 	struct cpmu_error error;
 	__u32 nr_counters;
 
+	if (bank->prefers_user_mode)
+		prefer_user_mode(&set->list);
 	target_online_cpus(&bank->cpus);
 	for (size_t i = 0; i < bank->cpus.count; i++) {
 		if (cpmu_attach(set, -1, bank->cpus.ids[i], &error) < 0)

@@ -16,6 +16,7 @@
 struct bank {
 	struct program *program;
 	char *events;
+	bool prefers_user_mode; /* set it before bank_open() */
 	struct cpmu_set *set;
 	struct id_list cpus; /* those that were online, one for each target */
 	struct id_list counting; /* those of them that gave us counters */
@@ -39,6 +40,9 @@ void bank_renew(struct bank *bank);
 
 /* The event's place in a struct reading, or NO_SLOT if this CPU lacks it. */
 int bank_slot(const struct bank *bank, size_t event);
+
+/* Whether the event counts what our own BPF programs do. */
+bool bank_counts_kernel(const struct bank *bank, size_t event);
 
 /* Brings bank_status() up to date, for the time since the last call. */
 void bank_check(struct bank *bank);

@@ -18,6 +18,8 @@ BPF_CFLAGS = --target=bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra \
 CLI_SOURCES += $(filter-out $(BPF_SOURCES), \
 	$(wildcard cpmu/bpf/*.c cpmu/function/*.c cpmu/top/*.c))
 CLI_PACKAGES += libbpf libelf ncursesw
+# These two have no file for pkg-config.
+CLI_MORE_LIBS += -lZydis -liberty
 
 # Stripping takes out DWARF, and leaves the BTF that libbpf needs.
 $(O)/obj/%.bpf.o: %.bpf.c

@@ -16,13 +16,12 @@
 
 #define RELOCATED __attribute__((preserve_access_index))
 
-#define SIGABRT 6
-#define WTERMSIG(status) (0x7f & (status))
 #define TASK_DEAD 0x80
 #define SIGNAL_GROUP_EXIT 0x4
 
 struct pt_regs {
 	unsigned long sp;
+	unsigned long r14; /* amd64 only */
 	unsigned long regs[31]; /* arm64 only */
 } RELOCATED;
 
@@ -36,22 +35,6 @@ struct cgroup {
 
 struct css_set {
 	struct cgroup *dfl_cgrp;
-} RELOCATED;
-
-struct xol_area {
-	unsigned long vaddr; /* of the trampoline that probed calls return to */
-} RELOCATED;
-
-struct uprobes_state {
-	struct xol_area *xol_area;
-} RELOCATED;
-
-struct mm_struct {
-	struct uprobes_state uprobes_state;
-} RELOCATED;
-
-struct uprobe_task {
-	unsigned int depth; /* calls that wait for a return probe */
 } RELOCATED;
 
 struct signal_struct {
@@ -68,7 +51,6 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct mm_struct *mm;
 	struct css_set *cgroups;
-	struct uprobe_task *utask;
 } RELOCATED;
 
 /* The helpers that read counters serve only programs under the GPL. */

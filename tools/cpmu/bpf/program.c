@@ -98,6 +98,15 @@ void program_keep_link(struct program *program, struct bpf_link *link,
 	program->links[program->nr_links++] = link;
 }
 
+void program_keep_link_fd(struct program *program, int fd, const char *action)
+{
+	if (fd < 0)
+		program_check(program, -errno, action);
+	program->link_fds = resized(program->link_fds, program->nr_link_fds + 1,
+				    sizeof(fd));
+	program->link_fds[program->nr_link_fds++] = fd;
+}
+
 void program_attach_tracepoints(struct program *program)
 {
 	struct bpf_program *entry = NULL;
@@ -111,6 +120,8 @@ void program_attach_tracepoints(struct program *program)
 
 void program_detach(struct program *program)
 {
+	while (program->nr_link_fds)
+		close(program->link_fds[--program->nr_link_fds]);
 	while (program->nr_links)
 		bpf_link__destroy(program->links[--program->nr_links]);
 }
@@ -119,5 +130,6 @@ void program_close(struct program *program)
 {
 	program_detach(program);
 	free(program->links);
+	free(program->link_fds);
 	bpf_object__close(program->object);
 }

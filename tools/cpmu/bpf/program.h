@@ -19,6 +19,8 @@ struct program {
 	struct bpf_object *object;
 	struct bpf_link **links;
 	size_t nr_links;
+	int *link_fds; /* of the links that libbpf does not know */
+	size_t nr_link_fds;
 };
 
 /* Call it first. Says what is needed, if this user or kernel cannot run BPF. */
@@ -43,6 +45,9 @@ void program_attach_tracepoints(struct program *program);
 /* Takes over the result of a bpf_program__attach_*() call. */
 void program_keep_link(struct program *program, struct bpf_link *link,
 		       const char *action);
+
+/* The same for a link's descriptor, or for -1 and errno. */
+void program_keep_link_fd(struct program *program, int fd, const char *action);
 
 void program_detach(struct program *program);
 void program_close(struct program *program);

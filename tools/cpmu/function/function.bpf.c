@@ -1,35 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Counts between the entry and the return of functions.
+ * Counts between the entry of functions and their return instructions. Nothing in
+ * the program's stack is changed, so it may unwind, switch or move that freely.
  *
  * The counters belong to CPUs. A thread that is inside a call makes counters of
  * its own from them, with an offset that is moved at each context switch so
- * that they stand still while it is off the CPU.
+ * that they stand still while it is off the CPU. A goroutine makes its own from
+ * its thread's in the same way.
  */
 #include "../bpf/bank.bpf.h"
 #include "tally.h"
 
-/* The kernel sets no return probe for a call that is nested deeper. */
 #define MAX_DEPTH 64
-#define MAX_THREADS 131072
+#define MAX_STRANDS 131072
 #define READ_ATTEMPTS 3
 
+/* arm64 keeps a return address's signature above these bits. */
+#define ADDRESS_MASK ((1ULL << 48) - 1)
+
+/* A call is known by these, which are the same at its entry and its return. */
+struct frame {
+	__u64 stack;
+	__u64 return_address;
+};
+
 struct call {
-	__u64 stack; /* the stack pointer at entry */
-	__u32 function;
-	__u32 failed_reads; /* the thread's, at entry */
-	__u64 too_deep; /* recursive calls within it that had no return probe */
+	struct frame frame;
+	__u32 thread; /* on which it began */
+	__u32 failed_reads; /* at entry */
+	__u8 function;
+	__u8 expected; /* ROLE_LOOP or ROLE_REENTER after such a jump, or 0 */
+	bool escaped;
+	__u64 untallied; /* itself, and the calls that it stands for */
 	struct reading start; /* less what had been credited by then */
 };
 
-struct thread {
+/* A thread or a goroutine */
+struct strand {
 	struct reading offset;
-	__u32 switches;
 	__u32 failed_reads;
 	__u32 depth;
 	struct call calls[MAX_DEPTH];
 	/* A call is not credited with what its recursive calls already were. */
 	struct reading credited[MAX_FUNCTIONS];
+
+	/* Only for a thread */
+	__u32 switches;
+	bool knows_goroutine;
+	bool hosts; /* its goroutine has a strand */
+	__u64 goroutine;
+};
+
+/* A thread goes by the address of its task, since an exec can change its id. */
+struct strand_key {
+	__u64 address;
+	__u64 process; /* of a goroutine */
+};
+
+/* What a probe has found out, for the functions that it calls */
+struct hit {
+	struct frame frame;
+	struct reading now;
+	__u32 failed_reads;
+	__u32 thread;
 };
 
 struct {
@@ -39,15 +72,30 @@ struct {
 	__type(value, __u32);
 } marks SEC(".maps");
 
-/* By the address of the task, since an exec can change a thread's id */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, MAX_THREADS);
-	__type(key, __u64);
-	__type(value, struct thread);
-} threads SEC(".maps");
+	__uint(max_entries, MAX_STRANDS);
+	__type(key, struct strand_key);
+	__type(value, struct strand);
+} strands SEC(".maps");
 
+/* By the probe's cookie */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, struct site);
+} sites SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_STRANDS);
+	__type(key, struct thread_key);
+	__type(value, struct thread_tally);
+} thread_tallies SEC(".maps");
+
+/* For the calls that are in no thread's tally */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, MAX_FUNCTIONS);
@@ -62,10 +110,11 @@ struct {
 	__type(value, __u32);
 } no_programs SEC(".maps");
 
-bool follow_children SEC(".data.follow");
+struct settings settings SEC(".data.settings");
 struct mishaps mishaps SEC(".data.mishaps");
 
-static struct thread new_thread;
+static struct strand new_strand;
+static struct thread_tally new_tally;
 
 /*
  * Linux 7.3 gives a probe one stack for each CPU, although another thread's probe
@@ -93,43 +142,91 @@ static __always_inline bool is_measured(struct task_struct *task)
 	return mark && *mark == MARK_MEASURED;
 }
 
-static __always_inline struct thread *find_thread(struct task_struct *task)
+static __always_inline struct strand *find_strand(__u64 address, __u64 process,
+						  bool create)
 {
-	__u64 key = (__u64)task;
+	struct strand_key key = { address, process };
+	struct strand *strand = bpf_map_lookup_elem(&strands, &key);
 
-	return bpf_map_lookup_elem(&threads, &key);
+	if (strand || !create)
+		return strand;
+	bpf_map_update_elem(&strands, &key, &new_strand, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&strands, &key);
 }
 
-static __always_inline struct thread *add_thread(struct task_struct *task)
+static __always_inline void forget_strand(__u64 address, __u64 process)
 {
-	__u64 key = (__u64)task;
+	struct strand_key key = { address, process };
 
-	bpf_map_update_elem(&threads, &key, &new_thread, BPF_NOEXIST);
-	return find_thread(task);
+	bpf_map_delete_elem(&strands, &key);
 }
 
-static __always_inline void forget_thread(struct task_struct *task)
+static __always_inline struct tally *find_tally(__u32 function, __u32 thread)
 {
-	__u64 key = (__u64)task;
+	struct thread_key key = { thread, function };
+	struct thread_tally *own = NULL;
 
-	bpf_map_delete_elem(&threads, &key);
+	if (thread)
+		own = bpf_map_lookup_elem(&thread_tallies, &key);
+	return own ? &own->tally : bpf_map_lookup_elem(&tallies, &key.function);
 }
+
+/* With --per-thread, gives this thread a tally and returns its id. */
+static __noinline __u32 list_thread(__u32 function)
+{
+	struct thread_key key = { .function = function };
+	struct thread_tally *own;
+	struct bpf_pidns_info ids;
+
+	if (!settings.per_thread)
+		return 0;
+	if (bpf_get_ns_current_pid_tgid(settings.namespace_device,
+					settings.namespace_inode, &ids,
+					sizeof(ids)))
+		key.thread = bpf_get_current_pid_tgid();
+	else
+		key.thread = ids.pid;
+	bpf_map_update_elem(&thread_tallies, &key, &new_tally, BPF_NOEXIST);
+	own = bpf_map_lookup_elem(&thread_tallies, &key);
+	if (own)
+		bpf_get_current_comm(own->comm, sizeof(own->comm));
+	return key.thread;
+}
+
+/*
+ * The global functions are so for the verifier, which then checks each once, and
+ * not again for every way of reaching it. It has to be told about NULL.
+ */
 
 /* A probe can be preempted, which moves the offset under its feet. */
-static __noinline void read_own_counters(struct thread *thread,
-					 struct reading *reading)
+__noinline int read_own_counters(struct strand *thread,
+				 const struct strand *goroutine,
+				 struct hit *hit)
 {
-	for (int i = 0; i < READ_ATTEMPTS; i++) {
+	int attempt = 0;
+
+	if (!thread || !hit)
+		return 0;
+	for (; attempt < READ_ATTEMPTS; attempt++) {
 		__u32 switches = thread->switches;
 
-		if (!read_counters(reading))
-			break;
-		reading_add(reading, &thread->offset);
+		if (!read_counters(&hit->now))
+			continue;
+		reading_add(&hit->now, &thread->offset);
 		barrier();
 		if (thread->switches == switches)
-			return;
+			break;
 	}
-	__sync_fetch_and_add(&thread->failed_reads, 1);
+	hit->failed_reads = thread->failed_reads;
+	if (attempt == READ_ATTEMPTS) {
+		__sync_fetch_and_add(&thread->failed_reads, 2);
+		hit->failed_reads++; /* unlike any other reading's */
+	}
+	if (goroutine) {
+		reading_add(&hit->now, &goroutine->offset);
+		hit->failed_reads += goroutine->failed_reads;
+	}
+	return 0;
 }
 
 static __always_inline bool has_link_register(const struct pt_regs *regs)
@@ -137,163 +234,317 @@ static __always_inline bool has_link_register(const struct pt_regs *regs)
 	return bpf_core_field_exists(regs->regs);
 }
 
-/* Whether a probed function jumped here, so that both will return at once. */
-static __always_inline bool is_tail_call(const struct pt_regs *regs,
-					 const struct task_struct *task)
+static __always_inline __u64 return_address(const struct pt_regs *regs)
 {
-	__u64 return_address = 0;
+	__u64 address = 0;
 
 	if (has_link_register(regs))
-		return_address = BPF_CORE_READ(regs, regs[30]);
-	else
-		bpf_probe_read_user(&return_address, sizeof(return_address),
-				    (void *)regs->sp);
-	return return_address == task->mm->uprobes_state.xol_area->vaddr;
+		return BPF_CORE_READ(regs, regs[30]) & ADDRESS_MASK;
+	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
+	return address;
+}
+
+/* Go keeps the address of the running goroutine in a register. */
+static __always_inline __u64 go_register(const struct pt_regs *regs)
+{
+	return has_link_register(regs) ? BPF_CORE_READ(regs, regs[28]) :
+					 BPF_CORE_READ(regs, r14);
+}
+
+static __always_inline bool is_in_frame(const struct call *call,
+					const struct hit *hit)
+{
+	return call->frame.stack == hit->frame.stack &&
+	       call->frame.return_address == hit->frame.return_address;
 }
 
 /*
- * The next two are global so that the verifier checks each loop once, and not
- * again for every way of reaching it. It then has to be told about NULL.
+ * The depth without the calls that an exception or longjmp() has abandoned. Only
+ * the functions in @jumpers can be alive in the frame of a new call.
  */
-
-/* The depth without the calls below @stack, which longjmp() has abandoned. */
-__noinline __u32 live_depth(const struct thread *thread, __u64 stack)
+__noinline __u32 live_depth(const struct strand *strand, const struct hit *hit,
+			    __u32 jumpers)
 {
-	for (__u32 i = 0; thread && i < MAX_DEPTH; i++) {
-		if (i == thread->depth || thread->calls[i].stack < stack)
+	for (__u32 i = 0; strand && hit && i < MAX_DEPTH; i++) {
+		const struct call *call = &strand->calls[i];
+
+		if (i == strand->depth)
+			return i;
+		if (call->frame.stack > hit->frame.stack)
+			continue;
+		if (!is_in_frame(call, hit) || !(jumpers >> call->function & 1))
 			return i;
 	}
 	return MAX_DEPTH;
 }
 
 /* The innermost call of @function at or above @stack, or MAX_DEPTH. */
-__noinline __u32 find_call(const struct thread *thread, __u32 function,
+__noinline __u32 find_call(const struct strand *strand, __u32 function,
 			   __u64 stack)
 {
-	if (!thread)
+	if (!strand)
 		return MAX_DEPTH;
-	for (__u32 i = thread->depth; i > 0 && i <= MAX_DEPTH; i--) {
-		const struct call *call = &thread->calls[i - 1];
+	for (__u32 i = strand->depth; i > 0 && i <= MAX_DEPTH; i--) {
+		const struct call *call = &strand->calls[i - 1];
 
-		if (call->function == function && call->stack >= stack)
+		if (call->function == function && call->frame.stack >= stack)
 			return i - 1;
 	}
 	return MAX_DEPTH;
 }
 
-/* Too deep a call is still measured if it is part of a recursion. */
-static __always_inline bool join_outer_call(struct thread *thread,
-					    __u32 function, __u64 stack)
+/* Returns the depth of a new call that awaits its start, or MAX_DEPTH. */
+__noinline __u32 enter(struct strand *strand, const struct hit *hit,
+		       __u32 function, __u32 jumpers)
 {
-	__u64 outer = find_call(thread, function, stack);
+	struct call *outer = NULL, *call;
+	struct tally *tally;
+	__u32 expected = 0;
+	__u64 depth;
 
-	if (outer >= MAX_DEPTH)
-		return false;
-	thread->calls[outer].too_deep++;
-	return true;
+	if (!hit)
+		return MAX_DEPTH;
+	depth = find_call(strand, function, hit->frame.stack);
+	if (strand && depth < MAX_DEPTH) {
+		outer = &strand->calls[depth];
+		if (is_in_frame(outer, hit))
+			expected = outer->expected;
+		outer->expected = 0;
+	}
+	depth = live_depth(strand, hit, jumpers & ~(1 << function));
+	/* Too deep a call is still measured if it is part of a recursion. */
+	if (!expected && depth < MAX_DEPTH)
+		outer = NULL;
+	tally = find_tally(function, outer ? outer->thread : hit->thread);
+	if (!tally)
+		return MAX_DEPTH;
+	if (expected == ROLE_LOOP) {
+		__sync_fetch_and_add(&tally->turns, 1);
+		return MAX_DEPTH;
+	}
+	__sync_fetch_and_add(&tally->entered, 1);
+	if (outer) {
+		outer->untallied++;
+		return MAX_DEPTH;
+	}
+	if (!strand || depth >= MAX_DEPTH) {
+		__sync_fetch_and_add(&tally->untracked, 1);
+		return MAX_DEPTH;
+	}
+	call = &strand->calls[depth];
+	call->frame = hit->frame;
+	call->thread = hit->thread;
+	call->function = function;
+	call->expected = 0;
+	call->escaped = false;
+	call->untallied = 1;
+	strand->depth = depth + 1;
+	return depth;
 }
 
-static __always_inline bool begin_call(const struct pt_regs *regs,
-				       struct task_struct *task,
-				       struct thread *thread, __u32 function)
+/* After an escape, a later return adds the rest. */
+static __always_inline void credit(struct strand *strand, struct call *call,
+				   const struct hit *hit, bool escapes)
 {
-	struct reading now = {};
-	__u64 stack = regs->sp;
+	__u32 function = call->function % MAX_FUNCTIONS;
+	struct tally *here = bpf_map_lookup_elem(&tallies, &function);
+	struct tally *tally = find_tally(function, call->thread);
+	struct reading *credited = &strand->credited[call->function %
+						     MAX_FUNCTIONS];
+	struct reading gain = hit->now;
+	__u64 calls = call->untallied;
+
+	if (!tally || !here)
+		return;
+	call->untallied = 0;
+	if (call->failed_reads != hit->failed_reads) {
+		__sync_fetch_and_add(&tally->uncounted, calls);
+		return;
+	}
+	reading_subtract(&gain, credited);
+	reading_subtract(&gain, &call->start);
+	reading_add(credited, &gain);
+	add_atomically(&tally->counts, &gain);
+	__sync_fetch_and_add(&tally->measured, calls);
+	if (escapes != call->escaped)
+		__sync_fetch_and_add(&tally->escaped, escapes ? 1 : -1);
+	call->escaped = escapes;
+	here->read_here = true;
+}
+
+/* For all roles but the entry. Returns the depth of a call that has ended. */
+__noinline __u32 pass_site(struct strand *strand, const struct site *site,
+			   const struct hit *hit, __u32 function)
+{
+	__u32 bit = 1 << function;
 	struct call *call;
 	__u64 depth;
 
-	if (task->utask->depth >= MAX_DEPTH)
-		return join_outer_call(thread, function, stack);
-	/* Only a tail call shares its stack pointer with one that is alive. */
-	depth = live_depth(thread, stack + !is_tail_call(regs, task));
+	if (!strand || !site || !hit)
+		return MAX_DEPTH;
+	depth = find_call(strand, function, hit->frame.stack);
 	if (depth >= MAX_DEPTH)
-		return false;
+		return MAX_DEPTH;
+	call = &strand->calls[depth];
+	/* It began before we did, or came here by way of another call. */
+	if (!is_in_frame(call, hit))
+		return MAX_DEPTH;
+	call->expected = site->roles[ROLE_LOOP] & bit	 ? ROLE_LOOP :
+			 site->roles[ROLE_REENTER] & bit ? ROLE_REENTER :
+							   0;
+	if ((site->roles[ROLE_RETURN] | site->roles[ROLE_ESCAPE]) & bit)
+		credit(strand, call, hit, site->roles[ROLE_ESCAPE] & bit);
+	return site->roles[ROLE_RETURN] & bit ? depth : MAX_DEPTH;
+}
 
-	call = &thread->calls[depth];
-	call->stack = stack;
-	call->function = function;
-	call->too_deep = 0;
-	thread->depth = depth + 1;
-	barrier();
-	call->failed_reads = thread->failed_reads;
-	read_own_counters(thread, &now);
-	reading_subtract(&now, &thread->credited[function % MAX_FUNCTIONS]);
-	call->start = now;
+/* A tail call ends together with its caller. */
+__noinline int pass_for_all(struct strand *strand, const struct site *site,
+			    const struct hit *hit, __u32 functions)
+{
+	for (__u32 i = 0, ended = MAX_DEPTH; strand && i < MAX_FUNCTIONS; i++) {
+		if (functions >> i & 1) {
+			__u32 depth = pass_site(strand, site, hit, i);
+
+			ended = depth < ended ? depth : ended;
+		}
+		if (functions >> i > 1)
+			continue;
+		if (ended < MAX_DEPTH)
+			strand->depth = ended;
+		break;
+	}
+	return 0;
+}
+
+__noinline int begin_call(struct strand *thread, struct strand *goroutine,
+			  const struct site *site, struct hit *hit)
+{
+	struct strand *strand = goroutine ?: thread;
+	struct call *call;
+	__u32 function;
+	__u64 depth;
+
+	if (!site || !hit)
+		return 0;
+	function = site->entered % MAX_FUNCTIONS;
+	hit->thread = list_thread(function);
+	depth = enter(strand, hit, function, site->reached_by);
+	if (!strand || depth >= MAX_DEPTH)
+		return 0;
+	call = &strand->calls[depth];
+	read_own_counters(thread, goroutine, hit);
+	call->failed_reads = hit->failed_reads;
+	call->start = hit->now;
+	reading_subtract(&call->start, &strand->credited[function]);
+	return 0;
+}
+
+/* Pauses the thread's goroutine, and resumes @next unless that is 0. */
+__noinline int switch_goroutine(struct strand *thread, struct hit *hit,
+				__u64 process, __u64 next)
+{
+	struct strand *strand;
+
+	if (!thread || !hit)
+		return 0;
+	strand = find_strand(thread->goroutine, process, false);
+	if (strand && strand->depth) {
+		read_own_counters(thread, NULL, hit);
+		reading_add(&strand->offset, &hit->now);
+		strand->failed_reads += hit->failed_reads;
+	} else if (strand) {
+		forget_strand(thread->goroutine, process);
+	}
+	thread->knows_goroutine = true;
+	thread->goroutine = next;
+	strand = find_strand(next, process, false);
+	thread->hosts = strand;
+	if (strand) {
+		read_own_counters(thread, NULL, hit);
+		reading_subtract(&strand->offset, &hit->now);
+		strand->failed_reads -= hit->failed_reads;
+	}
+	return 0;
+}
+
+/*
+ * Go moves a stack when it grows, so a frame is known by its distance from the
+ * top. Returns false on the stacks of the scheduler, of signals and of C.
+ */
+static __always_inline bool is_on_goroutine(const struct pt_regs *regs,
+					    struct strand *thread,
+					    struct frame *frame)
+{
+	__u64 goroutine = thread->knows_goroutine ? thread->goroutine :
+						    go_register(regs);
+	struct {
+		__u64 low, high;
+	} stack;
+
+	if (bpf_probe_read_user(&stack, sizeof(stack), (void *)goroutine) ||
+	    frame->stack < stack.low || frame->stack >= stack.high)
+		return false;
+	frame->stack -= stack.high;
+	thread->goroutine = goroutine;
+	thread->knows_goroutine = true;
 	return true;
 }
 
 SEC("uprobe")
-int on_entry(struct pt_regs *regs)
+int on_probe(struct pt_regs *regs)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	__u32 function = bpf_get_attach_cookie(regs);
-	struct tally *tally = bpf_map_lookup_elem(&tallies, &function);
-	struct thread *thread = find_thread(task);
+	__u32 index = bpf_get_attach_cookie(regs), passing = 0;
+	const struct site *site = bpf_map_lookup_elem(&sites, &index);
+	struct strand *thread = find_strand((__u64)task, 0, false);
+	struct hit hit = { .frame.stack = regs->sp };
+	struct strand *goroutine = NULL;
 
 	keep_own_stack(regs);
-	if (!tally)
+	if (!site || settings.stopped)
 		return 0;
 	if (!thread) {
-		if (!is_measured(task))
+		if (!(site->roles[ROLE_ENTRY] | site->go_role) ||
+		    !is_measured(task))
 			return 0;
-		thread = add_thread(task);
+		thread = find_strand((__u64)task, 0, true);
 	}
-	__sync_fetch_and_add(&tally->entered, 1);
-	if (!thread || !begin_call(regs, task, thread, function))
-		__sync_fetch_and_add(&tally->untracked, 1);
-	return 0;
-}
-
-SEC("uretprobe")
-int on_return(struct pt_regs *regs)
-{
-	struct thread *thread = find_thread(bpf_get_current_task_btf());
-	__u32 function = bpf_get_attach_cookie(regs);
-	struct reading now = {}, *credited;
-	__u64 stack = regs->sp, depth;
-	struct tally *tally;
-	struct call *call;
-
-	if (!thread)
-		return 0;
-	read_own_counters(thread, &now);
-	keep_own_stack(regs);
-
-	if (!has_link_register(regs))
-		stack -= sizeof(__u64); /* the return address has been popped */
-	depth = find_call(thread, function, stack);
-	tally = bpf_map_lookup_elem(&tallies, &function);
-	if (depth >= MAX_DEPTH || !tally)
-		return 0;
-	call = &thread->calls[depth];
-	/* The call began before we did, or in the parent of a fork. */
-	if (call->stack != stack)
-		return 0;
-	thread->depth = depth;
-
-	if (call->failed_reads != thread->failed_reads) {
-		__sync_fetch_and_add(&tally->uncounted, 1 + call->too_deep);
-		return 0;
+	if (thread && site->go_role == GO_CODE &&
+	    is_on_goroutine(regs, thread, &hit.frame)) {
+		goroutine = find_strand(thread->goroutine, task->tgid,
+					site->roles[ROLE_ENTRY]);
+		if (goroutine)
+			thread->hosts = true;
+		else
+			thread = NULL;
 	}
-	credited = &thread->credited[function % MAX_FUNCTIONS];
-	reading_subtract(&now, credited);
-	reading_subtract(&now, &call->start);
-	reading_add(credited, &now);
-	add_atomically(&tally->counts, &now);
-	__sync_fetch_and_add(&tally->measured, 1 + call->too_deep);
+	hit.frame.return_address = return_address(regs);
+
+	if (site->roles[ROLE_ENTRY])
+		begin_call(thread, goroutine, site, &hit);
+	if (site->roles[ROLE_RETURN] | site->roles[ROLE_ESCAPE])
+		read_own_counters(thread, goroutine, &hit);
+	for (int role = ROLE_RETURN; role < NR_ROLES; role++)
+		passing |= site->roles[role];
+	if (passing)
+		pass_for_all(goroutine ?: thread, site, &hit, passing);
+	if (site->go_role > GO_CODE)
+		switch_goroutine(thread, &hit, task->tgid,
+				 site->go_role == GO_RESUME ? go_register(regs) :
+							      0);
 	return 0;
 }
 
 static __always_inline void move_offset(struct task_struct *task, bool leaving)
 {
-	struct thread *thread = find_thread(task);
+	struct strand *thread = find_strand((__u64)task, 0, false);
 	struct reading now = {};
 
-	if (!thread || !thread->depth)
+	if (!thread || !(thread->depth || thread->hosts))
 		return;
 	thread->switches++;
 	if (!read_counters(&now))
-		thread->failed_reads++;
+		thread->failed_reads += 2;
 	else if (leaving)
 		reading_add(&thread->offset, &now);
 	else
@@ -305,7 +556,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous,
 	     struct task_struct *next, unsigned int previous_state)
 {
 	if (previous_state == TASK_DEAD)
-		forget_thread(previous);
+		forget_strand((__u64)previous, 0);
 	else
 		move_offset(previous, true);
 	move_offset(next, false);
@@ -319,7 +570,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 
 	if (!is_measured(parent))
 		return 0;
-	if (child->tgid == parent->tgid || follow_children)
+	if (child->tgid == parent->tgid || settings.follow_children)
 		bpf_task_storage_get(&marks, child, &mark,
 				     BPF_LOCAL_STORAGE_GET_F_CREATE);
 	else
@@ -334,19 +585,15 @@ int BPF_PROG(on_exec, struct task_struct *task)
 
 	if (mark)
 		*mark = MARK_MEASURED;
-	forget_thread(task);
+	forget_strand((__u64)task, 0);
 	return 0;
 }
 
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_task_exit, struct task_struct *task)
 {
-	const struct thread *thread = find_thread(task);
-
-	if (thread && thread->depth && WTERMSIG(task->exit_code) == SIGABRT)
-		__sync_fetch_and_add(&mishaps.aborts, 1);
-	/* The kernel ties the probes of one process to its first thread. */
-	if (!follow_children && task->pid == task->tgid &&
+	/* perf ties the probes of one process to its first thread. */
+	if (!settings.follow_children && task->pid == task->tgid &&
 	    task->signal->nr_threads > 1 &&
 	    !(task->signal->flags & SIGNAL_GROUP_EXIT) && is_measured(task))
 		__sync_fetch_and_add(&mishaps.orphans, 1);

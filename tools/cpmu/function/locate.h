@@ -3,24 +3,14 @@
 #ifndef CPMU_LOCATE_H
 #define CPMU_LOCATE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "objects.h"
 
 struct location {
-	char *path; /* the caller frees it */
-	uint64_t offset;
-	bool in_library;
+	struct image *image; /* one of the objects */
+	uint64_t address;
+	bool is_ifunc;
 };
 
-/* For a program that will be run as @command. */
-void locate_for_command(struct location *location, const char *function,
-			const char *command);
-
-void locate_for_process(struct location *location, const char *function,
-			pid_t process);
-
-/* Whether both are one instruction of one file, by whatever names. */
-bool locate_same(const struct location *a, const struct location *b);
+struct location locate(struct objects *objects, const char *function);
 
 #endif /* CPMU_LOCATE_H */

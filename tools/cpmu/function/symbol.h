@@ -1,41 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding a function in an ELF file, which may be damaged. */
+/* Finding a function in an ELF file by its name. */
 #ifndef CPMU_SYMBOL_H
 #define CPMU_SYMBOL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "image.h"
 
 enum symbol_status {
 	SYMBOL_FOUND,
-	SYMBOL_UNREADABLE, /* the file cannot be opened */
-	SYMBOL_NOT_ELF,
-	SYMBOL_DAMAGED,
-	SYMBOL_FOREIGN, /* not a 64-bit program or library of this machine */
-	SYMBOL_GO,
+	SYMBOL_BAD_FILE,
 	SYMBOL_MISSING,
 	SYMBOL_STRIPPED, /* missing, from a file that has no .symtab */
 	SYMBOL_IMPORTED, /* the file takes it from a library */
 	SYMBOL_NOT_FUNCTION,
 	SYMBOL_AMBIGUOUS,
-	SYMBOL_IFUNC,
-	SYMBOL_UNSAFE, /* a return probe on it would crash the program */
+};
+
+enum symbol_scope {
+	SYMBOL_ANY,
+	SYMBOL_EXPORTED, /* what other files can link to */
+	SYMBOL_LINKED, /* the same, by its very symbol */
 };
 
 struct symbol {
-	uint64_t offset; /* of its first instruction, in the file */
-	bool in_library;
-	char problem[1024]; /* why it was not found, and what to do */
+	uint64_t address;
+	bool is_ifunc; /* the address is then its resolver's */
+	char problem[4096]; /* why it was not found, and what to do */
 };
 
-/*
- * @name may end in "@0xADDRESS", to choose among functions of one name. With
- * @exported_only, only what other files can link to is considered.
- */
-enum symbol_status symbol_find(struct symbol *symbol, const char *path,
-			       const char *name, bool exported_only);
-
-/* The dynamic loader that a program asks for, to be freed, or NULL. */
-char *symbol_loader(const char *path);
+/* @name may end in "@0xADDRESS", to choose among functions of one name. */
+enum symbol_status symbol_find(struct symbol *symbol, const struct image *image,
+			       const char *name, enum symbol_scope scope);
 
 #endif /* CPMU_SYMBOL_H */

@@ -58,7 +58,8 @@ const char *phrase_scope(const struct report_scope *scope)
 			      scope->nr_cpus, scope->nr_cpus > 1 ? "s" : "",
 			      scope->cgroup ? " " : "", scope->cgroup ?: "");
 	if (scope->thread)
-		return phrase("%s-%d", scope->comm, scope->thread);
+		return phrase("%s-%d%s%s", scope->comm, scope->thread,
+			      scope->function ? " " : "", scope->function ?: "");
 	return scope->cgroup ?: scope->function;
 }
 

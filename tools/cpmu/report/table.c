@@ -180,7 +180,8 @@ static void add_calls(const struct report_output *output,
 	struct row row = { .output = output };
 
 	if (!scope->function ||
-	    (index && !strcmp(scope->function,
+	    (index && scope->thread == report->counts[index - 1].scope.thread &&
+	     !strcmp(scope->function,
 			      report->counts[index - 1].scope.function)))
 		return;
 	append_scope(&row, scope);

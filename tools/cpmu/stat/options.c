@@ -427,8 +427,9 @@ static void check_combination(const struct stat_options *options, bool on_cpus)
 	if (options->per_thread &&
 	    (options->cpus.count || options->cgroups || options->per_cpu))
 		die("--per-thread does not go with -A, -C or -G");
-	if (options->per_thread && !options->regions && !on_tasks && !on_cpus)
-		die("--per-thread needs -p, -t or -a");
+	if (options->per_thread && !options->regions && !on_tasks && !on_cpus &&
+	    !options->nr_functions)
+		die("--per-thread needs -p, -t, -a, --function or --regions");
 	if (options->children && !options->nr_functions)
 		die("--children needs --function");
 	if (options->repeat && !options->command)

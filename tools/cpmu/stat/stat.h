@@ -26,6 +26,7 @@ struct stat_options {
 	size_t nr_functions;
 	bool children;
 	bool regions;
+	bool spares_probes; /* there is no -e, so count in user mode */
 	char **command; /* or NULL */
 	void (*before_exec)(void); /* as in struct run */
 	struct id_list processes; /* -p */
