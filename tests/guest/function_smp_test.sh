@@ -8,8 +8,12 @@
 . function.sh
 
 test_four_threads_and_migration() {
-	measure --function work --function wander -- calls threads wander
-	check_function work 200 200
+	measure --per-thread --function work --function wander -- \
+		calls threads wander
+	check_eq 'calls and units of each thread' \
+		"$(field work '"\(.calls):\(.count / 20000 | round)"' | xargs)" \
+		'50:50 50:50 50:50 50:50'
+	check_eq threads "$(field work .thread | sort -u | wc -l)" 4
 	check_function wander 50 50
 }
 

@@ -16,15 +16,20 @@ test_counts_only_inside_the_function() {
 
 test_nested_recursive_and_tail_calls() {
 	measure --function both --function work --function recurse \
-		--function ping --function pong -- calls shapes
+		--function ping --function pong --function count_down \
+		--function copy --function dispatch -- calls shapes
 	check_function both 10 50
 	check_function work 10 10
 	check_function recurse 100 100
 	check_function ping 50 100
 	check_function pong 50 90
+	check_function copy 10 10
+	check_eq loops "$(field count_down '"\(.calls) \(.status)"')" '10 estimated'
+	check_eq dispatch "$(field dispatch '"\(.calls) \(.incomplete)"')" '10 true'
+	check_near 'up to its jump' "$(field dispatch .count)" 200000 2000
 }
 
-test_calls_deeper_than_the_kernel_follows() {
+test_calls_deeper_than_are_followed() {
 	measure --function recurse --function work --function descend \
 		-- calls deep
 	check_function recurse 100 100
@@ -41,7 +46,8 @@ test_sleep_and_preemption() {
 
 test_calls_that_never_return() {
 	measure --function maybe_jump --function leave --function work \
-		-- calls unreturned
+		--function unwind -- calls unreturned
+	check_eq unwind "$(field unwind .unreturned)" 1
 	check_function maybe_jump 100 100
 	check_eq 'jumps' "$(field maybe_jump .unreturned)" 100
 	check_eq 'leave' "$(field leave '"\(.unreturned) \(.count) \(.reason)"')" \
@@ -60,19 +66,17 @@ test_follows_children_but_not_bystanders() {
 test_says_what_it_did_not_follow() {
 	measure --function work --function malloc -- calls forks orphan 2>errors
 	check_grep 'child processes \(1\) were not measured: --children' errors
-	check_grep 'first thread had ended' errors
-	check_eq 'lines' "$(wc -l <errors)" 2
+	if [ "$KERNEL" = 6.1 ]; then
+		check_grep 'first thread had ended' errors
+	else
+		check_function work 400 400
+		check_eq 'lines' "$(wc -l <errors)" 1
+	fi
 
 	measure --function work --function malloc --children -- \
 		calls forks orphan 2>errors
 	check_function work 800 800
 	check [ ! -s errors ]
-}
-
-test_explains_an_abort() {
-	check_fails cpmu stat --function give_up -- calls abort
-	check_grep 'aborted inside a measured call.*exception' output
-	check_grep 'and 1 that never returned' output
 }
 
 test_library_functions_in_a_real_program() {
@@ -85,14 +89,16 @@ test_library_functions_in_a_real_program() {
 	sort numbers >expected
 	check cmp sorted expected
 
-	measure --function libc.so.6:malloc -- calls malloc
+	measure --function libc.so.6:malloc --function memcpy -- calls malloc shapes
+	check_range 'calls of the IFUNC' "$(field memcpy .calls)" 10 12
 	check_near 'calls of malloc' "$(field malloc .calls)" 500 2
 }
 
 test_table_and_csv() {
 	check cpmu stat --function work -o report -- calls plain
 	check_grep 'work +200 +calls' report
-	check_grep 'work +[0-9,]+ +instructions +[0-9,.]+ a call +exact' report
+	check_grep 'work +[0-9,]+ +instructions +20,0[0-9.]+ a call +exact' report
+	check_grep 'in user mode only' report
 	check cpmu stat -x, -e instructions:u --function work -o report -- \
 		calls plain
 	check_grep '^40[0-9]{5},.*,work,200,0,200[0-9]{2}' report
@@ -124,12 +130,9 @@ test_refusals() {
 	refused 'only 2 of these 3 fit' --function malloc \
 		-e instructions,instructions:u,instructions:k -- touch ran
 	refused 'is stripped' --function nonesuch -- touch ran
-	refused 'IFUNC' --function libc:memcpy -- touch ran
-	refused 'IFUNC' --function memcpy -- touch ran
 	refused 'same function' --function malloc --function __libc_malloc -- \
 		touch ran
 	refused "cannot find 'libnone'" --function libnone:f -- touch ran
-	refused 'mangled' --function std::sort -- touch ran
 	refused 'NAME or FILE:NAME' --function libc: -- touch ran
 	refused 'a command or -p' --function malloc -a -- touch ran
 }

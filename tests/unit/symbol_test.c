@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// with: tools/cpmu/function/symbol.c tools/cpmu/util.c tools/cpmu/text.c
-// with: -ljson-c -lelf
-/* Finding functions in files that the host's compiler makes for the test. */
+// with: tools/cpmu/function/symbol.c tools/cpmu/function/image.c
+// with: tools/cpmu/function/name.c tools/cpmu/function/extent.c
+// with: tools/cpmu/function/body.c tools/cpmu/function/flow.c
+// with: tools/cpmu/function/decode_amd64.c tools/cpmu/function/decode_arm64.c
+// with: tools/cpmu/function/objects.c tools/cpmu/util.c tools/cpmu/text.c
+// with: -ljson-c -lelf -lZydis -liberty
+/* Finding functions, and their returns, in files that are made for the test. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -16,6 +20,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/cpmu/function/flow.h"
+#include "tools/cpmu/function/name.h"
 #include "tools/cpmu/function/symbol.h"
 #include "tools/cpmu/util.h"
 
@@ -25,7 +31,10 @@ static const char script[] =
 	"f() { echo \".text; .type $1, %${3:-function}; $1: .ascii \\\"$2\\\"\"; }\n"
 	"g() { echo \".globl $1\"; f \"$@\"; }\n"
 	"{ g main MAIN; g shared SHARED; f hidden HIDDEN; f twin FIRST\n"
-	"  f cloned.isra.0 CLONE; f shared.cold COLD; g _setjmp TWICE\n"
+	"  f cloned.isra.0 CLONE; f shared.cold COLD; f main.Go GO\n"
+	"  f _ZN2ns1fEi INT; f _ZN2ns1fEd DOUBLE; f _ZN2ns1gIilEEvv TEMPLATE\n"
+	"  f _ZN2ns1hEv WHOLE; f _ZN2ns1hEv.cold PART\n"
+	"  f _ZN3app3run17h0123456789abcdefE LEGACY; f _RNvCs1_3app4stop V0\n"
 	"  g chooser CHOOSER gnu_indirect_function\n"
 	"  g old OLD; g new NEW; g retired RETIRED\n"
 	"  echo '.data; .globl datum; .type datum, %object; datum: .quad puts'\n"
@@ -35,15 +44,15 @@ static const char script[] =
 	"echo '.symver retired, legacy@V1' >>c.s\n"
 	"cat a.s >>c.s\n"
 	"echo 'V1 {}; V2 {} V1;' >versions\n"
-	"echo '.section .go.buildinfo, \"a\"; .ascii \"Go\"' >go.s\n"
 	"cc='cc -z noexecstack'\n"
 	"$cc -pie -o pie a.s b.s\n"
 	"$cc -no-pie -o fixed a.s b.s\n"
 	"$cc -shared -o library c.s -Wl,--version-script,versions\n"
-	"$cc -o go a.s go.s\n"
+	"$cc -shared -nostdlib -o amd64 $TOP/tests/unit/flows/amd64.s\n"
+	"aarch64-linux-gnu-gcc -shared -nostdlib -o arm64 $TOP/tests/unit/flows/arm64.s\n"
 	"$cc -c -o object a.s\n"
 	"strip -o stripped pie\n"
-	"strip library go\n"
+	"strip library\n"
 	"objcopy --only-keep-debug pie debug\n"
 	"echo '#!/bin/sh' >script\n"
 	": >empty\n"
@@ -53,7 +62,10 @@ static char directory[] = "/tmp/symbol_test.XXXXXX";
 
 static int make_files(void **state)
 {
-	return !mkdtemp(directory) || chdir(directory) || system(script);
+	char top[PATH_MAX];
+
+	return !getcwd(top, sizeof(top)) || setenv("TOP", top, 1) ||
+	       !mkdtemp(directory) || chdir(directory) || system(script);
 }
 
 static int remove_files(void **state)
@@ -88,19 +100,50 @@ static void store(const char *path, const char *bytes, size_t size)
 	close(fd);
 }
 
-static struct symbol expect_code(const char *path, const char *name,
-				 const char *mark)
+static struct image *open_image(const char *path)
 {
-	struct symbol symbol;
-	size_t size;
-	char *bytes = load(path, &size);
+	return image_open(open(path, O_RDONLY | O_NONBLOCK), path,
+			  strcmp(path, "arm64") ? EM_X86_64 : EM_AARCH64);
+}
 
-	if (symbol_find(&symbol, path, name, false))
+static enum symbol_status find(struct symbol *symbol, const char *path,
+			       const char *name, enum symbol_scope scope)
+{
+	struct image *image = open_image(path);
+	enum symbol_status status = symbol_find(symbol, image, name, scope);
+
+	image_close(image);
+	return status;
+}
+
+static char *loader_of(const char *path)
+{
+	struct image *image = open_image(path);
+	char *loader = image_loader(image);
+
+	image_close(image);
+	return loader;
+}
+
+/* Closes @image, and returns whether it was a library. */
+static bool expect_mark(struct image *image, const char *name, const char *mark)
+{
+	bool is_library = image_is_library(image);
+	struct symbol symbol;
+	uint64_t offset;
+
+	if (symbol_find(&symbol, image, name, SYMBOL_ANY))
 		fail_msg("%s", symbol.problem);
-	assert_in_range(symbol.offset, 0, size - strlen(mark));
-	assert_memory_equal(bytes + symbol.offset, mark, strlen(mark));
-	free(bytes);
-	return symbol;
+	assert_true(image_code_offset(image, symbol.address, 1, &offset));
+	assert_memory_equal(image_bytes(image, offset, strlen(mark)), mark,
+			    strlen(mark));
+	image_close(image);
+	return is_library;
+}
+
+static bool expect_code(const char *path, const char *name, const char *mark)
+{
+	return expect_mark(open_image(path), name, mark);
 }
 
 static struct symbol expect_problem(const char *path, const char *name,
@@ -109,7 +152,7 @@ static struct symbol expect_problem(const char *path, const char *name,
 {
 	struct symbol symbol;
 
-	assert_int_equal(symbol_find(&symbol, path, name, false), status);
+	assert_int_equal(find(&symbol, path, name, SYMBOL_ANY), status);
 	if (!strstr(symbol.problem, words) || !strstr(symbol.problem, path))
 		fail_msg("'%s' lacks '%s' or the file", symbol.problem, words);
 	return symbol;
@@ -117,8 +160,8 @@ static struct symbol expect_problem(const char *path, const char *name,
 
 static void finds_functions_in_programs(void **state)
 {
-	assert_false(expect_code("pie", "shared", "SHARED").in_library);
-	assert_false(expect_code("fixed", "shared", "SHARED").in_library);
+	assert_false(expect_code("pie", "shared", "SHARED"));
+	assert_false(expect_code("fixed", "shared", "SHARED"));
 	expect_code("pie", "hidden", "HIDDEN");
 	expect_code("fixed", "hidden", "HIDDEN");
 	expect_code("pie", "cloned.isra.0", "CLONE");
@@ -126,7 +169,7 @@ static void finds_functions_in_programs(void **state)
 
 static void finds_exports_of_a_stripped_library(void **state)
 {
-	assert_true(expect_code("library", "shared", "SHARED").in_library);
+	assert_true(expect_code("library", "shared", "SHARED"));
 	expect_problem("library", "hidden", SYMBOL_STRIPPED, "stripped");
 }
 
@@ -140,9 +183,9 @@ static void can_keep_to_exports(void **state)
 {
 	struct symbol symbol;
 
-	assert_int_equal(symbol_find(&symbol, "library", "shared", true),
+	assert_int_equal(find(&symbol, "library", "shared", SYMBOL_EXPORTED),
 			 SYMBOL_FOUND);
-	assert_int_not_equal(symbol_find(&symbol, "pie", "hidden", true),
+	assert_int_not_equal(find(&symbol, "pie", "hidden", SYMBOL_EXPORTED),
 			     SYMBOL_FOUND);
 }
 
@@ -161,23 +204,159 @@ static void offers_a_choice_between_namesakes(void **state)
 					      "ambiguous");
 	char *choices = strstr(symbol.problem, "twin@");
 
-	expect_code("pie", strsep(&choices, " "), "FIRST");
-	expect_code("pie", choices, "SECOND");
+	expect_code("pie", strsep(&choices, "'"), "FIRST");
+	strsep(&choices, "'");
+	expect_code("pie", strsep(&choices, "'"), "SECOND");
 	expect_problem("pie", "twin@0x1", SYMBOL_MISSING, "at 0x1");
 }
 
-static void refuses_an_ifunc(void **state)
+static void takes_names_as_perf_prints_them(void **state)
 {
-	expect_problem("pie", "chooser", SYMBOL_IFUNC, "IFUNC");
-	expect_problem("library", "chooser", SYMBOL_IFUNC, "IFUNC");
+	expect_code("pie", "ns::h", "WHOLE");
+	expect_code("pie", "_ZN2ns1hEv", "WHOLE");
+	expect_code("pie", "ns::f(double)", "DOUBLE");
+	expect_code("pie", "ns::g<int, long>", "TEMPLATE");
+	expect_code("pie", "ns::g<int,long>", "TEMPLATE");
+	expect_code("pie", "app::run", "LEGACY");
+	expect_code("pie", "app::stop", "V0");
+	expect_code("pie", "main.Go", "GO");
+	expect_problem("pie", "shared.cold", SYMBOL_NOT_FUNCTION, "a part");
 }
 
-static void refuses_what_a_return_probe_would_crash(void **state)
+static void lists_candidates(void **state)
 {
-	expect_problem("go", "main", SYMBOL_GO, "Go program");
-	expect_problem("pie", "_start", SYMBOL_UNSAFE, "not called");
-	expect_problem("pie", "shared.cold", SYMBOL_UNSAFE, "not called");
-	expect_problem("pie", "_setjmp", SYMBOL_UNSAFE, "return twice");
+	expect_problem("pie", "ns::f", SYMBOL_AMBIGUOUS,
+		       "'ns::f(int)', 'ns::f(double)'");
+	expect_problem("pie", "ns::g", SYMBOL_MISSING, ": 'ns::g<int, long>'");
+	expect_problem("pie", "run", SYMBOL_MISSING, ": 'app::run'");
+	expect_problem("pie", "HIDDEN", SYMBOL_MISSING, ": 'hidden'");
+	expect_problem("pie", "mian", SYMBOL_MISSING, ": 'main'");
+	expect_problem("library", "shard", SYMBOL_STRIPPED, ": 'shared'");
+}
+
+static void tells_the_file_from_the_name(void **state)
+{
+	char qualified[] = "libc:a::b[abi:cxx11]",
+	     go[] = "type:.eq.net/url.URL";
+
+	assert_ptr_equal(name_file_colon(qualified), qualified + 4);
+	assert_null(name_file_colon(qualified + 5));
+	assert_null(name_file_colon(go));
+}
+
+static void takes_symbols_only_from_the_same_build(void **state)
+{
+	struct image *image = open_image("stripped");
+
+	image_offer_debug(image, open_image("fixed"));
+	assert_null(image->debug);
+	image_offer_debug(image, open_image("debug"));
+	expect_mark(image, "hidden", "HIDDEN");
+}
+
+struct labelling {
+	const struct point *point;
+	const char *label;
+};
+
+static void find_label(const struct image_symbol *symbol, void *context)
+{
+	struct labelling *labelling = context;
+
+	if (symbol->entry.st_value == labelling->point->address &&
+	    *symbol->name && *symbol->name != '$' &&
+	    (!labelling->label || !strncmp(symbol->name, "at_", 3)))
+		labelling->label = symbol->name;
+}
+
+static int compare_words(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The points as a sorted list of "ROLE:LABEL", or the problem. To be freed. */
+static char *trace(struct image *image, const struct symbol *symbol)
+{
+	static const char *const roles[] = { "entry", "return",	 "escape",
+					     "loop",  "reenter", "not-taken" };
+	struct objects objects = { &image, 1, 0, true };
+	char **words = NULL, *text = NULL;
+	struct flow flow;
+	size_t count = 0;
+
+	if (!flow_trace(&flow, &objects, image, symbol->address,
+			symbol->is_ifunc))
+		text = formatted("%s", flow.problem);
+	for (size_t i = 0; !text && i < flow.nr_points; i++) {
+		struct labelling found = { .point = &flow.points[i] };
+
+		image_each_symbol(image, image->symtab, find_label, &found);
+		append_text(&words, &count,
+			    formatted("%s:%s", roles[found.point->role],
+				      found.label ?: "?"));
+	}
+	if (count)
+		qsort(words, count, sizeof(*words), compare_words);
+	for (size_t i = 0; i < count; i++) {
+		append_item(&text, words[i]);
+		free(words[i]);
+	}
+	free(words);
+	flow_free(&flow);
+	return text;
+}
+
+/* A refusal need only begin with @expected. */
+static void expect_flow(const char *path, const char *name,
+			const char *expected)
+{
+	struct image *image = open_image(path);
+	struct symbol symbol;
+	char *found;
+
+	assert_int_equal(symbol_find(&symbol, image, name, SYMBOL_ANY), 0);
+	found = trace(image, &symbol);
+	if (!strchr(expected, ':') && strlen(found) > strlen(expected))
+		found[strlen(expected)] = '\0';
+	if (strcmp(found, expected) != 0)
+		fail_msg("%s of %s: %s", name, path, found);
+	free(found);
+	image_close(image);
+}
+
+static void finds_where_calls_end(void **state)
+{
+	static const char *const flows[][2] = {
+		{ "leaf", "entry:leaf,return:at_leaf" },
+		{ "tail", "entry:tail,return:at_leaf,return:at_tail" },
+		{ "imports", "entry:imports,return:at_exported" },
+		{ "pointer", "entry:pointer,escape:at_pointer" },
+		{ "interpreter", "entry:interpreter,return:at_case" },
+		{ "catcher", "entry:catcher,return:at_catch,return:at_try" },
+		{ "fatal", "entry:fatal" },
+		{ "loop",
+		  "entry:loop,loop:at_again,not-taken:at_done,return:at_done" },
+		{ "ping", "entry:ping,reenter:at_back" },
+		{ "awkward", "entry:at_easy,return:at_awkward" },
+		{ "with_data", "entry:with_data,return:at_code" },
+		{ "chooser",
+		  "entry:leaf,entry:pointer,escape:at_pointer,return:at_leaf" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flows); i++) {
+		expect_flow("amd64", flows[i][0], flows[i][1]);
+		expect_flow("arm64", flows[i][0], flows[i][1]);
+	}
+}
+
+static void refuses_what_a_probe_could_harm_or_miss(void **state)
+{
+	expect_flow("amd64", "overlapping", "code cannot be told from data");
+	expect_flow("amd64", "garbled", "code cannot be told from data");
+	expect_flow("amd64", "locking", "entry:locking,return:at_locked");
+	expect_flow("amd64", "asks_loader", "it is an IFUNC");
+	expect_flow("arm64", "signed", "the kernel cannot probe");
+	expect_flow("arm64", "patched", "entry:patched,return:at_patched");
 }
 
 static void refuses_other_kinds_of_file(void **state)
@@ -189,26 +368,24 @@ static void refuses_other_kinds_of_file(void **state)
 	store("foreign", bytes, size);
 	free(bytes);
 
-	expect_problem("foreign", "main", SYMBOL_FOREIGN, "this machine");
-	expect_problem("object", "main", SYMBOL_FOREIGN, "program or library");
-	expect_problem("debug", "main", SYMBOL_DAMAGED, "debugging data");
-	expect_problem("absent", "main", SYMBOL_UNREADABLE, "No such file");
-	expect_problem("script", "main", SYMBOL_NOT_ELF, "not an ELF");
-	expect_problem("empty", "main", SYMBOL_NOT_ELF, "not an ELF");
-	expect_problem("fifo", "main", SYMBOL_NOT_ELF, "not an ELF");
-	expect_problem("/", "main", SYMBOL_NOT_ELF, "not an ELF");
+	expect_problem("foreign", "main", SYMBOL_BAD_FILE, "this machine");
+	expect_problem("object", "main", SYMBOL_BAD_FILE, "program or library");
+	expect_problem("debug", "main", SYMBOL_BAD_FILE, "debugging data");
+	expect_problem("script", "main", SYMBOL_BAD_FILE, "not an ELF");
+	expect_problem("empty", "main", SYMBOL_BAD_FILE, "not an ELF");
+	expect_problem("fifo", "main", SYMBOL_BAD_FILE, "not an ELF");
+	expect_problem("/", "main", SYMBOL_BAD_FILE, "not an ELF");
 }
 
 static void knows_the_loader(void **state)
 {
-	char *loader = symbol_loader("pie");
+	char *loader = loader_of("pie");
 
 	assert_non_null(loader);
 	assert_int_equal(access(loader, X_OK), 0);
 	free(loader);
-	assert_null(symbol_loader("library"));
-	assert_null(symbol_loader("script"));
-	assert_null(symbol_loader("absent"));
+	assert_null(loader_of("library"));
+	assert_null(loader_of("script"));
 }
 
 static void calls_a_truncated_file_damaged(void **state)
@@ -218,8 +395,8 @@ static void calls_a_truncated_file_damaged(void **state)
 
 	for (size_t length = SELFMAG; length < size; length += 13) {
 		store("cut", bytes, length);
-		expect_problem("cut", "shared", SYMBOL_DAMAGED, "damaged");
-		free(symbol_loader("cut"));
+		expect_problem("cut", "shared", SYMBOL_BAD_FILE, "damaged");
+		free(loader_of("cut"));
 	}
 	free(bytes);
 }
@@ -243,18 +420,24 @@ static void survives_random_damage(void **state)
 		enum symbol_status status;
 		struct symbol symbol;
 		size_t size;
-		char *bytes = load(round % 2 ? "pie" : "library", &size);
+		char *bytes = load(round % 2 ? "pie" : "amd64", &size);
+		struct image *image;
 
 		corrupt(bytes, size, &seed);
 		store("hurt", bytes, size);
-		status = symbol_find(&symbol, "hurt", "shared", false);
+		image = open_image("hurt");
+		status = symbol_find(&symbol, image,
+				     round % 2 ? "shared" : "imports",
+				     SYMBOL_ANY);
 		if (status == SYMBOL_FOUND)
-			assert_in_range(symbol.offset, 0, size - 1);
+			free(trace(image, &symbol));
 		else
 			assert_non_null(strstr(symbol.problem, "hurt"));
 		found += status == SYMBOL_FOUND;
-		damaged += status == SYMBOL_DAMAGED;
-		free(symbol_loader("hurt"));
+		damaged += status == SYMBOL_BAD_FILE;
+		free(image_loader(image));
+		free(image_debug_path(image));
+		image_close(image);
 		free(bytes);
 	}
 	assert_true(found > 100 && damaged > 100);
@@ -269,8 +452,12 @@ int main(void)
 		cmocka_unit_test(can_keep_to_exports),
 		cmocka_unit_test(says_why_a_name_is_absent),
 		cmocka_unit_test(offers_a_choice_between_namesakes),
-		cmocka_unit_test(refuses_an_ifunc),
-		cmocka_unit_test(refuses_what_a_return_probe_would_crash),
+		cmocka_unit_test(takes_names_as_perf_prints_them),
+		cmocka_unit_test(lists_candidates),
+		cmocka_unit_test(tells_the_file_from_the_name),
+		cmocka_unit_test(takes_symbols_only_from_the_same_build),
+		cmocka_unit_test(finds_where_calls_end),
+		cmocka_unit_test(refuses_what_a_probe_could_harm_or_miss),
 		cmocka_unit_test(refuses_other_kinds_of_file),
 		cmocka_unit_test(knows_the_loader),
 		cmocka_unit_test(calls_a_truncated_file_damaged),

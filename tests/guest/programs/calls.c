@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+// with: -fexceptions
 /*
  * calls SCENARIO: calls functions of known length, for cpmu stat --function.
  * A unit of work is 20,000 instructions.
@@ -98,9 +99,29 @@ PROBED void leave(void)
 	exit(0);
 }
 
-PROBED void give_up(void)
+/* Its loop starts at its first instruction. */
+PROBED void count_down(volatile int *turns)
 {
-	abort();
+	while (--*turns)
+		;
+}
+
+PROBED void unwind(void)
+{
+	pthread_exit(NULL);
+}
+
+/* Each ends in a jump: to an IFUNC of the C library, and through a pointer. */
+PROBED void copy(char *to, const char *from, size_t size)
+{
+	straight(UNIT);
+	memcpy(to, from, size);
+}
+
+PROBED void dispatch(void (*next)(void))
+{
+	straight(UNIT);
+	next();
 }
 
 static void run_plain(void)
@@ -177,6 +198,9 @@ static void run_shapes(void)
 		both();
 		recurse(10);
 		ping(5);
+		count_down(&(int){ 5 });
+		copy((char[16]){}, "sixteen letters", 16);
+		dispatch(other);
 	}
 }
 
@@ -220,8 +244,29 @@ static void run_halves(void)
 	}
 }
 
+static void set_flag(bool **flag)
+{
+	**flag = true;
+}
+
+/* The unwinder walks the stack as it does for an exception of C++. */
+static void *unwound_thread(void *flag)
+{
+	__attribute__((cleanup(set_flag))) bool *cleaned = flag;
+
+	unwind();
+	return cleaned;
+}
+
 static void run_unreturned(void)
 {
+	bool cleaned = false;
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, unwound_thread, &cleaned);
+	pthread_join(thread, NULL);
+	if (!cleaned)
+		fail("the stack was not unwound");
 	for (volatile int i = 0; i < 200; i++) {
 		if (!setjmp(way_out))
 			maybe_jump(i % 2);
@@ -286,7 +331,6 @@ static const struct {
 	{ "waiting", run_waiting },
 	{ "forever", run_forever },
 	{ "malloc", run_malloc },
-	{ "abort", give_up },
 };
 
 int main(int argc, char **argv)

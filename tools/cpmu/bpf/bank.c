@@ -125,9 +125,8 @@ bool bank_counts_kernel(const struct bank *bank, size_t number)
 	const struct cpmu_event *event = &bank->set->list.events[number];
 	unsigned int modes = event->modifiers & CPMU_MODES;
 
-	return cpmu_event_is_clock(event) ||
-	       (cpmu_event_takes_counter(event) &&
-		(!modes || modes & CPMU_KERNEL));
+	return cpmu_event_is_clock(event) || (cpmu_event_takes_counter(event) &&
+					      (!modes || modes & CPMU_KERNEL));
 }
 
 /* A set that names the kernel may be for a metric that compares the modes. */

@@ -39,8 +39,9 @@ void attach_prepare(struct program *program, const struct probes *probes)
 {
 	bpf_map__set_max_entries(program_map(program, "sites"), probes->count);
 	if (can_attach_many())
-		bpf_program__set_expected_attach_type(
-			program_entry(program, "on_probe"), ATTACH_MANY);
+		bpf_program__set_expected_attach_type(program_entry(program,
+								    "on_probe"),
+						      ATTACH_MANY);
 }
 
 static bool share_link(const struct probe *a, const struct probe *b)
@@ -92,7 +93,8 @@ static void attach_one(struct program *program, const struct probes *probes,
 	program_keep_link(program,
 			  bpf_program__attach_uprobe_opts(
 				  program_entry(program, "on_probe"),
-				  probe->process, path, probe->offset, &options),
+				  probe->process, path, probe->offset,
+				  &options),
 			  action);
 }
 

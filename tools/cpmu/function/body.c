@@ -13,7 +13,11 @@
 #define MAX_BODY_SIZE (16 << 20)
 #define LOCK_PREFIX 0xf0
 
-enum byte_mark { UNSEEN, FIRST_BYTE, LATER_BYTE };
+enum byte_mark {
+	UNSEEN,
+	FIRST_BYTE,
+	LATER_BYTE
+};
 
 struct path {
 	uint64_t address;
@@ -61,10 +65,12 @@ static bool decode(const struct body *body, struct path *path,
 {
 	bool is_arm = body->image->header.e_machine == EM_AARCH64;
 
-	return (is_arm ? decode_arm64 : decode_amd64)(
-		body->code + (path->address - body->extent.start),
-		body->extent.end - path->address, path->address,
-		&path->registers, instruction);
+	return (is_arm ? decode_arm64 :
+			 decode_amd64)(body->code + (path->address -
+						     body->extent.start),
+				       body->extent.end - path->address,
+				       path->address, &path->registers,
+				       instruction);
 }
 
 static bool mark(struct body *body, uint64_t at, unsigned int size)
@@ -141,7 +147,8 @@ static bool walk_path(struct body *body, struct paths *paths, struct path path,
 {
 	while (!is_walked(body, path.address - body->extent.start)) {
 		struct step step = { .address = path.address,
-				     .framed = path.framed }, *added;
+				     .framed = path.framed },
+			    *added;
 		const struct instruction *instruction = &step.instruction;
 
 		body->fault = path.address;

@@ -81,7 +81,8 @@ static int stack_change(const struct decoded *decoded)
 		return 0;
 	if (operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return -1;
-	return (mnemonic == ZYDIS_MNEMONIC_SUB) == (operands[1].imm.value.s > 0) ?
+	return (mnemonic == ZYDIS_MNEMONIC_SUB) ==
+			       (operands[1].imm.value.s > 0) ?
 		       1 :
 		       -1;
 }

@@ -5,6 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#define ARM_JUMP_MASK 0xfc000000
+#define ARM_JUMP 0x14000000
+
 /* .eh_frame_hdr as linkers write it: the index has 32-bit offsets from here. */
 struct unwind_header {
 	uint8_t format[4];
@@ -98,6 +101,16 @@ static void note_neighbour(const struct image_symbol *symbol, void *context)
 		found->around = (struct extent){ start, start + size, false };
 }
 
+/* For errata of the Cortex-A53, the linker moves an instruction out of line. */
+static bool is_veneer(const struct image *image, uint64_t address)
+{
+	uint32_t words[2];
+
+	return image->header.e_machine == EM_AARCH64 &&
+	       read_at(image, address, words, sizeof(words)) &&
+	       (words[1] & ARM_JUMP_MASK) == ARM_JUMP;
+}
+
 bool extent_find(const struct image *image, uint64_t address,
 		 struct extent *extent)
 {
@@ -119,6 +132,10 @@ bool extent_find(const struct image *image, uint64_t address,
 			  &found);
 	if (found.around.end) {
 		*extent = found.around;
+		return true;
+	}
+	if (!found.is_named && is_veneer(image, address)) {
+		*extent = (struct extent){ address, address + 8, true };
 		return true;
 	}
 	/* Assembly may give a function no size. */

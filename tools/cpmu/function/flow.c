@@ -60,8 +60,8 @@ static void add_point(struct tracer *tracer, const struct body *body,
 	}
 	flow->points = resized(flow->points, flow->nr_points + 1,
 			       sizeof(*flow->points));
-	flow->points[flow->nr_points++] =
-		(struct point){ body->image, place, role };
+	flow->points[flow->nr_points++] = (struct point){ body->image, place,
+							  role };
 }
 
 static bool starts_function(const struct image *image, uint64_t address)

@@ -349,8 +349,8 @@ static __always_inline void credit(struct strand *strand, struct call *call,
 	__u32 function = call->function % MAX_FUNCTIONS;
 	struct tally *here = bpf_map_lookup_elem(&tallies, &function);
 	struct tally *tally = find_tally(function, call->thread);
-	struct reading *credited = &strand->credited[call->function %
-						     MAX_FUNCTIONS];
+	struct reading *credited =
+		&strand->credited[call->function % MAX_FUNCTIONS];
 	struct reading gain = hit->now;
 	__u64 calls = call->untallied;
 
@@ -530,8 +530,9 @@ int on_probe(struct pt_regs *regs)
 		pass_for_all(goroutine ?: thread, site, &hit, passing);
 	if (site->go_role > GO_CODE)
 		switch_goroutine(thread, &hit, task->tgid,
-				 site->go_role == GO_RESUME ? go_register(regs) :
-							      0);
+				 site->go_role == GO_RESUME ?
+					 go_register(regs) :
+					 0);
 	return 0;
 }
 

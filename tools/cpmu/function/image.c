@@ -14,8 +14,9 @@
 static bool damaged(struct image *image, const char *part)
 {
 	image->status = IMAGE_DAMAGED;
-	image->problem = formatted("%s is a damaged ELF file: cannot read its %s",
-				   image->name, part);
+	image->problem =
+		formatted("%s is a damaged ELF file: cannot read its %s",
+			  image->name, part);
 	return false;
 }
 

@@ -50,25 +50,29 @@ static void judge(struct account *account, int bad_cpu)
 						"the function was not called"));
 	} else if (bad_cpu >= 0) {
 		explain(account, CPMU_NOT_COUNTED,
-			formatted("CPU %d lost its counters, or they stood still",
-				  bad_cpu));
+			formatted(
+				"CPU %d lost its counters, or they stood still",
+				bad_cpu));
 	} else if (tally->measured < calls) {
 		explain(account,
 			tally->measured ? CPMU_ESTIMATED : CPMU_NOT_COUNTED,
-			formatted("%llu of %llu calls %s",
-				  calls - tally->measured, calls,
-				  tally->uncounted >= tally->untracked ?
-					  "ran on a CPU without counters" :
-					  "could not be followed, as when probed calls nest over 64 deep"));
+			formatted(
+				"%llu of %llu calls %s",
+				calls - tally->measured, calls,
+				tally->uncounted >= tally->untracked ?
+					"ran on a CPU without counters" :
+					"could not be followed, as when probed calls nest over 64 deep"));
 	} else if (tally->escaped > 0) {
 		account->incomplete = true;
 		explain(account, CPMU_ESTIMATED,
-			formatted("incomplete: %lld of %llu calls were counted only up to a tail call through a pointer",
-				  tally->escaped, calls));
+			formatted(
+				"incomplete: %lld of %llu calls were counted only up to a tail call through a pointer",
+				tally->escaped, calls));
 	} else if (tally->turns > calls) {
 		explain(account, CPMU_ESTIMATED,
-			formatted("a loop starts at the first instruction, and each of its %llu turns met the probes",
-				  tally->turns));
+			formatted(
+				"a loop starts at the first instruction, and each of its %llu turns met the probes",
+				tally->turns));
 	} else {
 		explain(account, CPMU_EXACT, NULL);
 	}

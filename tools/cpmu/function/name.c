@@ -2,7 +2,6 @@
 #include "name.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,7 +12,6 @@
 #include "../util.h"
 
 #define MAX_TYPOS 2
-#define MAX_COMPARED 256
 /* Shorter texts are part of too many names. */
 #define MIN_PART 3
 
@@ -34,37 +32,39 @@ bool name_equal(const char *a, const char *b)
 	}
 }
 
-/* Levenshtein's distance, whatever the case */
-static int count_typos(const char *typed, const char *name)
+static bool alike(char a, char b)
 {
-	int length = (int)strlen(name), row[MAX_COMPARED + 1];
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
 
-	if (length > MAX_COMPARED ||
-	    abs(length - (int)strlen(typed)) > MAX_TYPOS)
-		return NAME_FAR;
-	for (int j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *typed; typed++) {
-		int diagonal = row[0]++;
+/* Letters that are missing, extra, wrong or swapped, up to @most and one more */
+static int count_typos(const char *typed, const char *name, int most)
+{
+	static const int skips[][2] = { { 1, 0 }, { 0, 1 }, { 1, 1 }, { 2, 2 } };
+	int fewest = most;
+	bool swapped;
 
-		for (int j = 1; j <= length; j++) {
-			bool same = tolower((unsigned char)*typed) ==
-				    tolower((unsigned char)name[j - 1]);
-			int best = MIN(diagonal + !same,
-				       MIN(row[j], row[j - 1]) + 1);
+	for (; *typed && alike(*typed, *name); name++)
+		typed++;
+	if (!*typed || !*name)
+		return (int)strnlen(*typed ? typed : name, most + 1);
+	if (!most)
+		return 1;
+	swapped = alike(typed[0], name[1]) && alike(typed[1], name[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(skips) - !swapped; i++) {
+		int rest = count_typos(typed + skips[i][0], name + skips[i][1],
+				       most - 1);
 
-			diagonal = row[j];
-			row[j] = best;
-		}
+		fewest = MIN(fewest, rest);
 	}
-	return row[length];
+	return fewest + 1;
 }
 
 int name_distance(const char *typed, const char *name)
 {
 	size_t length = strlen(typed);
 	const char *part = strcasestr(name, typed);
-	int typos = count_typos(typed, name);
+	int typos = count_typos(typed, name, MAX_TYPOS);
 
 	/* It lacks only a scope, or the arguments of a template. */
 	if (part && (part == name || strchr(":./", part[-1])) &&

@@ -151,8 +151,9 @@ void sites_widen(struct probes *probes, bool libraries_too)
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct probe *probe = &probes->list[i];
 		bool wide = libraries_too || !image_is_library(probe->image);
-		struct site *site = site_of(&merged, probe->image, probe->offset,
-					    wide ? EVERY_PROCESS : probe->process);
+		struct site *site =
+			site_of(&merged, probe->image, probe->offset,
+				wide ? EVERY_PROCESS : probe->process);
 
 		for (int role = 0; role < NR_ROLES; role++)
 			site->roles[role] |= probe->site.roles[role];

@@ -162,8 +162,8 @@ static void list_near_names(const struct search *search)
 		for (size_t j = 0; j < i; j++)
 			listed |= !strcmp(names[i], names[j]);
 		if (!listed)
-			say(search, "%s '%s'", i ? "," : "; near names:",
-			    names[i]);
+			say(search, "%s '%s'",
+			    i ? "," : "; near names:", names[i]);
 	}
 	for (size_t i = 0; i < search->nr_near; i++)
 		free(names[i]);

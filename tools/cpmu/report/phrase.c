@@ -59,7 +59,8 @@ const char *phrase_scope(const struct report_scope *scope)
 			      scope->cgroup ? " " : "", scope->cgroup ?: "");
 	if (scope->thread)
 		return phrase("%s-%d%s%s", scope->comm, scope->thread,
-			      scope->function ? " " : "", scope->function ?: "");
+			      scope->function ? " " : "",
+			      scope->function ?: "");
 	return scope->cgroup ?: scope->function;
 }
 

@@ -182,7 +182,7 @@ static void add_calls(const struct report_output *output,
 	if (!scope->function ||
 	    (index && scope->thread == report->counts[index - 1].scope.thread &&
 	     !strcmp(scope->function,
-			      report->counts[index - 1].scope.function)))
+		     report->counts[index - 1].scope.function)))
 		return;
 	append_scope(&row, scope);
 	append(&row, COLUMN_VALUE, "%s", text_grouped(scope->calls, buffer));
