@@ -13,10 +13,10 @@ SOURCES=$PWD/tests/unit/probed
 
 need() {
 	command -v "$1" >/dev/null || skip "there is no $1"
-	cpmu stat -e page-faults --function libc:exit true 2>error && return
-	grep -Eq 'needs root|BTF|cannot load BPF programs: it needs' error ||
-		fail "$(<error)"
-	skip "$(<error)"
+	cpmu stat -e page-faults --function libc:exit -o report true 2>refusal && return
+	grep -Eq 'needs root|BTF|cannot load BPF programs: it needs' refusal ||
+		fail "$(<refusal)"
+	skip "$(<refusal)"
 }
 
 faults() {

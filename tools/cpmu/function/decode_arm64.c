@@ -7,6 +7,7 @@
 
 #include "decode.h"
 
+#define KNOWN 1ULL /* in a page, which may be page 0 */
 #define SP 31
 #define LINK_REGISTER 30
 
@@ -72,20 +73,21 @@ static int stack_change(uint32_t word)
 static void track(uint32_t word, uint64_t address, struct registers *registers,
 		  struct instruction *result)
 {
-	uint64_t to = field(word, 0, 5), page = 0;
-	uint64_t base = registers->page[field(word, 5, 5)];
+	uint64_t to = field(word, 0, 5), page = 0, from = field(word, 5, 5);
+	uint64_t base = registers->page[from] & ~KNOWN;
+	bool known = registers->page[from];
 	uint64_t near = signed_field(word, 5, 19) << 2 | field(word, 29, 2);
 
 	/* A store has a register in that place, and leaves it alone. */
 	if ((word & 0x0ac00000) == 0x08000000)
 		return;
 	if ((word & 0x9f000000) == 0x90000000)
-		page = (address & ~0xfffULL) + (near << 12);
+		page = (address & ~0xfffULL) + (near << 12) + KNOWN;
 	else if ((word & 0x9f000000) == 0x10000000)
 		result->constant = address + near;
-	else if (base && (word & 0xffc00000) == 0x91000000)
+	else if (known && (word & 0xffc00000) == 0x91000000)
 		result->constant = base + field(word, 10, 12);
-	else if (base && (word & 0xffc00000) == 0xf9400000)
+	else if (known && (word & 0xffc00000) == 0xf9400000)
 		result->slot = base + field(word, 10, 12) * 8;
 	registers->page[to] = page;
 	registers->slot[to] = result->slot;
