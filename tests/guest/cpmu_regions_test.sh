@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: icount
+# guest: arm64 icount
+# guest-all: amd64 icount
 # guest-all: icount no-module
 # cpmu stat --regions
 # shellcheck disable=SC2016 # jq and sh expand these

@@ -16,33 +16,41 @@ struct row {
 	bool is_metric, first;
 };
 
-/* Calls @put for the figures from @from up to @to, of each part of each region. */
+/* The figures from @from up to @to, and what to do with each one's row */
+struct listing {
+	size_t from, to;
+	void (*put)(const struct row *);
+};
+
+static void put_part(const struct listing *listing, struct row *row,
+		     const char *part, const struct cpmu_region_counts *counts)
+{
+	const struct cpmu_results *results = row->report->results;
+
+	row->part = part;
+	for (size_t i = listing->from; i < listing->to; i++) {
+		row->figure = cpmu_figure_of(results, counts, i, false);
+		row->is_metric = i >= results->nr_events;
+		listing->put(row);
+		row->first = false;
+	}
+}
+
 static void put_rows(const struct cpmu_report *report, size_t from, size_t to,
 		     void (*put)(const struct row *))
 {
-	const struct cpmu_results *results = report->results;
+	const struct listing listing = { from, to, put };
 	struct row row = { report, .first = true };
-	size_t count = to - from;
 
-	for (size_t i = 0; i < results->nr_regions; i++) {
+	for (size_t i = 0; i < report->results->nr_regions; i++) {
+		const struct cpmu_region *total = report->results->regions[i];
+
 		for (size_t j = 0;
-		     (row.region =
-			      cpmu_report_row(report, results->regions[i], j));
-		     j++) {
-			for (size_t k = 0; k < 2 * count; k++) {
-				size_t number = from + k % count;
-
-				row.part = k < count ? "inclusive" :
-						       "exclusive";
-				row.figure = cpmu_figure_of(
-					results,
-					k < count ? &row.region->inclusive :
-						    &row.region->exclusive,
-					number, false);
-				row.is_metric = number >= results->nr_events;
-				put(&row);
-				row.first = false;
-			}
+		     (row.region = cpmu_report_row(report, total, j)); j++) {
+			put_part(&listing, &row, "inclusive",
+				 &row.region->inclusive);
+			put_part(&listing, &row, "exclusive",
+				 &row.region->exclusive);
 		}
 	}
 }

@@ -418,24 +418,8 @@ static void fill(struct store *store, const struct cpmu_sources *sources)
 	make_totals(&work);
 }
 
-const struct cpmu_results *cpmu_results_make(const struct cpmu_sources *sources,
-					     struct cpmu_error *error)
+static void free_store(struct store *store)
 {
-	struct store *store = calloc(1, sizeof(*store));
-
-	if (store && sources->plan)
-		fill(store, sources);
-	if (store && !store->failed)
-		return &store->results;
-	cpmu_results_free((struct cpmu_results *)store);
-	(void)cpmu_fail_memory(error);
-	return NULL;
-}
-
-void cpmu_results_free(const struct cpmu_results *results)
-{
-	struct store *store = (struct store *)results;
-
 	if (!store)
 		return;
 	while (store->blocks) {
@@ -446,4 +430,23 @@ void cpmu_results_free(const struct cpmu_results *results)
 	}
 	tdestroy(store->texts, free);
 	free(store);
+}
+
+const struct cpmu_results *cpmu_results_make(const struct cpmu_sources *sources,
+					     struct cpmu_error *error)
+{
+	struct store *store = calloc(1, sizeof(*store));
+
+	if (store && sources->plan)
+		fill(store, sources);
+	if (store && !store->failed)
+		return &store->results;
+	free_store(store);
+	(void)cpmu_fail_memory(error);
+	return NULL;
+}
+
+void cpmu_results_free(const struct cpmu_results *results)
+{
+	free_store((struct store *)results);
 }

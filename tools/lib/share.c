@@ -141,7 +141,8 @@ void cpmu_measure_share(struct cpmu_thread *thread, struct cpmu_site *site,
 	if (!thread->reader || thread->way == CPMU_WAY_ROTATED)
 		return;
 	stage.record = calloc(1, cpmu_record_size(plan));
-	stage.reads = calloc(NR_READS * thread->nr_pairs, sizeof(cpmu_pair));
+	stage.reads = calloc(thread->nr_pairs * 2 * NR_READS,
+			     sizeof(*stage.reads));
 	stage.inside = calloc(plan->count, sizeof(*stage.inside));
 	stage.outside = calloc(plan->count, sizeof(*stage.outside));
 	if (stage.record && stage.reads && stage.inside && stage.outside)
