@@ -30,10 +30,13 @@ exports_are_the_header() {
 	grep -qx cpmu_open exported
 }
 
+# Only signals, forks and the ends of threads need state outside a handle.
 library_has_no_state_and_prints_nothing() {
 	objdump -t "$(tools_root "$HOST_ARCH")/usr/lib/libcpmu.a" >symbols
 	grep -q ' O \.data\.rel\.ro' symbols
-	expect 1 grep -P ' O \.(t?bss|t?data)(?!\.rel\.ro)' symbols
+	same "$(awk '/file format/ { file = $1 }
+		/ \.t?(bss|data)/ && !/\.rel\.ro| d  / { print file }' symbols | sort -u | xargs)" \
+		'fault_guard.o: registry.o: threads.o: turn.o:'
 	expect 1 grep -E 'UND.* (stdout|stderr|puts|printf|perror)$' symbols
 }
 

@@ -104,7 +104,8 @@ static void take_instructions(struct report_pass *pass,
 
 static const char *in_common(const char *earlier, const char *now)
 {
-	return earlier && strcmp(earlier, now) != 0 ? "differs by pass" : now;
+	return earlier && now && strcmp(earlier, now) != 0 ? "differs by pass" :
+							     now;
 }
 
 static void take_regions(struct report_regions *all,
