@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guest: cpus=2
+// guest: amd64 cpus=2
 // guest: arm64 cpu=neoverse-n1,little-cpus=1 cpus=2 icount
+// guest-all: arm64 cpus=2
 // guest-all: cpus=2 no-module
 // guest-all: arm64 cpu=max cpus=2
 // guest-all: amd64 cpu=EPYC-Genoa cpus=2
