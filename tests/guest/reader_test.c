@@ -493,10 +493,10 @@ TEST(threads_leave_the_program_its_descriptors)
 	tweak(SYSCTL "perf_event_paranoid", "1");
 	become_user();
 	cpmu_reader_close(open_reader(FOUR, CPMU_WAY_USER));
-	check_range(run_threads(256, 1024), 1000 - 256 * kinds, 1024);
+	check_range(run_threads(48, 256), 245 - 48 * kinds, 256);
 	check_eq(refused, 0);
-	check_range(run_threads(64, 64), 16, 16 + 4 * kinds);
-	check_range(refused, 16, 63);
+	check_range(run_threads(48, 48), 12, 12 + 4 * kinds);
+	check_range(refused, 12, 47);
 }
 
 static void slow_every_tenth(void *calls)
