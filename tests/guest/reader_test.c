@@ -19,6 +19,8 @@
 #define FOUR "instructions:u,cycles:u,instructions:k,instructions"
 #define MOST_WORDS 32
 #define TURNS 10000
+#define STEP_TURNS 10
+#define WRAP_PLACES 250 /* more instructions than two reads have */
 
 /* The user-mode instructions of a read that has to ask the kernel */
 #define SLOW_READ 3000
@@ -198,16 +200,16 @@ TEST(a_core_that_lacks_an_event_makes_counts_incomplete)
 	}
 }
 
-/* Between any two reads lie @TURNS / 100 turns, and little else. */
+/* Between any two reads lie STEP_TURNS turns, and little else. */
 static void check_steps(struct cpmu_reader *reader, volatile int *until_zero)
 {
 	uint64_t last[MOST_WORDS], now[MOST_WORDS];
 
 	cpmu_reader_read(reader, last);
 	while (*until_zero) {
-		spin(TURNS / 100);
+		spin(STEP_TURNS);
 		cpmu_reader_read(reader, now);
-		check_range(now[0] - last[0], TURNS / 100 * SPIN_INSTRUCTIONS,
+		check_range(now[0] - last[0], STEP_TURNS * SPIN_INSTRUCTIONS,
 			    2 * SLOW_READ);
 		check_eq(now[plan.count], 0);
 		last[0] = now[0];
@@ -220,6 +222,13 @@ TEST(preemption_and_migration_in_mid_read)
 	volatile int *moves = shared_memory(sizeof(*moves));
 	pid_t mover;
 
+	/* With this, the events have other counters on CPU 0 than on CPU 1. */
+	if (!has_little_cores()) {
+		struct perf_event_attr attr = raw_attr(STOCK, EVENT_CYCLES);
+
+		attr.pinned = 1;
+		event_enable(event_open(attr, -1, 0, -1));
+	}
 	*moves = 100;
 	mover = must(fork());
 	if (!mover) {
@@ -251,11 +260,15 @@ TEST(a_wrap_loses_nothing)
 
 	check_eq(exact(reader, retire, 3 * range + 5), none + 3 * range + 5);
 
-	/* Now each read comes between a wrap and its interrupt. */
-	emu_set_skid(SLOW_READ);
-	for (int i = 0; i < 5; i++) {
-		check_range(count(reader, retire, range / 2 + 9).count - none,
-			    range / 2 + 9, range / 2 + SLOW_READ);
+	/* At each instruction of a read, with its interrupt at once or after the read */
+	for (int i = 0; i < 2 * WRAP_PLACES; i++) {
+		int counter = emu_find_counter(EVENT_INSTRUCTIONS);
+		uint64_t left = -emu_counter_value(counter) % range;
+		uint64_t amount = left - 1 - i % WRAP_PLACES;
+
+		emu_set_skid(i < WRAP_PLACES ? 0 : SLOW_READ);
+		check_range(count(reader, retire, amount).count - none, amount,
+			    amount + SLOW_READ);
 		spin(SLOW_READ);
 	}
 }
@@ -348,7 +361,9 @@ TEST(forbidding_it_in_mid_read_gives_no_signal)
 		*allowed = 1;
 		root = must(fork());
 		if (!root) {
-			pin(0);
+			/* It comes by an interrupt from CPU 0, or by preemption. */
+			pin(i % 4 > 0);
+			become_real_time();
 			usleep(500 + 7 * i);
 			must(try_write(USER_READS, "0"));
 			*allowed = 0;
