@@ -108,7 +108,8 @@ TEST(user_mode_does_not_enter_the_kernel)
 
 static long reads_so_far(void)
 {
-	return atol(strstr(read_text("/proc/self/io"), "syscr:") + 6);
+	return strtol(strstr(read_text("/proc/self/io"), "syscr:") + 6, NULL,
+		      10);
 }
 
 TEST(otherwise_one_read_serves_all)

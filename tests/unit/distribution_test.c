@@ -38,7 +38,8 @@ static void figures_meet_their_definitions(void **state)
 
 		for (unsigned int i = 0; i < calls; i++) {
 			counts[i] = rand_r(&seed) % (calls % 2 ? 50 : 100000);
-			net[i] = counts[i] > OVERHEAD ? counts[i] - OVERHEAD : 0;
+			net[i] = counts[i] > OVERHEAD ? counts[i] - OVERHEAD :
+							0;
 			sum += net[i];
 		}
 		cpmu_distribute(counts, calls, empty, 4, &found);

@@ -13,10 +13,6 @@
 	"the kernel forbids reads from user mode (to allow them: " CPMU_USER_READ_SWITCH \
 	")"
 
-#define for_each_twin(twin, pinned)                            \
-	for (struct cpmu_group *twin = &(pinned)->group; twin; \
-	     twin = twin->twin)
-
 static struct perf_event_mmap_page **pages_of(const struct cpmu_pinned *pinned,
 					      const struct cpmu_group *twin)
 {
@@ -67,7 +63,7 @@ int cpmu_pinned_open(struct cpmu_pinned *pinned, const struct cpmu_plan *plan,
 	if (ret)
 		return ret;
 
-	for_each_twin(twin, pinned)
+	for (struct cpmu_group *twin = &pinned->group; twin; twin = twin->twin)
 		pinned->nr_twins++;
 	pinned->on_every_kind = pinned->nr_twins > 1 &&
 				pinned->nr_twins == plan->set->cores.nr_kinds;
@@ -78,7 +74,7 @@ int cpmu_pinned_open(struct cpmu_pinned *pinned, const struct cpmu_plan *plan,
 	pinned->view.end = pinned->view.events + plan->count;
 
 	/* Arm's page would be 2^32 out if it were mapped after a read(). */
-	for_each_twin(twin, pinned)
+	for (struct cpmu_group *twin = &pinned->group; twin; twin = twin->twin)
 		map_twin(pinned, twin);
 	pinned->has_counts_in_pages = !pinned->why;
 	return cpmu_group_start(&pinned->group, error);
@@ -100,7 +96,8 @@ void cpmu_pinned_close(struct cpmu_pinned *pinned, bool mapped)
 /* The twin that is on this CPU's counters, if user mode may read it. */
 static struct cpmu_group *find_readable(struct cpmu_pinned *pinned)
 {
-	for_each_twin(twin, pinned) {
+	for (struct cpmu_group *twin = &pinned->group; twin;
+	     twin = twin->twin) {
 		struct perf_event_mmap_page **pages = pages_of(pinned, twin);
 		int slot = 0;
 
@@ -147,7 +144,8 @@ static void finish_view(struct cpmu_pinned *pinned,
 /* An evicted group gives read() nothing, and user mode has seen later counts. */
 static void take_idle_counts(struct cpmu_pinned *pinned)
 {
-	for_each_twin(twin, pinned) {
+	for (struct cpmu_group *twin = &pinned->group; twin;
+	     twin = twin->twin) {
 		for (int slot = 0; slot < twin->nr_fds; slot++) {
 			uint64_t *raw = &twin->readings[slot].raw;
 			uint64_t idle =

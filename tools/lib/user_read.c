@@ -72,7 +72,7 @@ bool cpmu_view_recover(void *context)
 
 	if (!is_ours(address) ||
 	    memcmp(reads_start + (address - (uintptr_t)reads_start), rdpmc,
-		   sizeof(rdpmc)))
+		   sizeof(rdpmc)) != 0)
 		return false;
 	registers[REG_RIP] += sizeof(rdpmc);
 	registers[REG_RSI] = 1;
