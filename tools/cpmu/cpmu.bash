@@ -54,6 +54,7 @@ _cpmu() {
 	-e | --event) _cpmu_names generic software vendor alias pmu ;;
 	--pmu) _cpmu_items 'custom_pmu kernel' ;;
 	-M | --metrics) extra='all topdown' _cpmu_names metric group ;;
+	--function) _filedir && compopt -o nospace ;; # the FILE of FILE:NAME
 	-p | --pid | -t | --tid) _pids ;;
 	-g | --group) _cpmu_items 'process thread cgroup' ;;
 	-s | --sort) extra='pid tid name cpu ipc' _cpmu_names generic ;;
