@@ -30,7 +30,7 @@ under_top() {
 	wait $!
 }
 
-# counted_in_empty N MODE: the mean, of which the function itself is 1.
+# counted_in_empty N MODE: the mean, of which the function itself is 2.
 counted_in_empty() {
 	cpmu stat --json -o report -e "$(copies "$1" "instructions:$2")" \
 		--function empty -- timing call >/dev/null
@@ -53,7 +53,7 @@ for n in 1 4; do
 		--function time_switch -- timing switch
 	added "call: cpmu stat --function, events: $n" "$call" \
 		cpmu stat -o report -e "$ours" --function empty -- timing call
-	added "call: of that, in user-mode counts, events: $n" 1 \
+	added "call: of that, in user-mode counts, events: $n" 2 \
 		counted_in_empty $n u
 	added "call: of that, in kernel-mode counts, events: $n" 0 \
 		counted_in_empty $n k

@@ -16,6 +16,8 @@
 
 __attribute__((noipa)) void empty(void)
 {
+	/* A lone return would share its probe with the entry. */
+	__asm__ volatile("nop");
 }
 
 static long now_ns(void)
