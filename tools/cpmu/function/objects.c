@@ -206,6 +206,7 @@ static bool is_named(const struct image *image, const char *name)
 
 struct image *objects_find(struct objects *objects, const char *name)
 {
+	const char *program = basename(objects->list[0]->name);
 	bool is_path = strchr(name, '/');
 	struct image *image;
 	char *path;
@@ -224,7 +225,7 @@ struct image *objects_find(struct objects *objects, const char *name)
 	path = find_program(name);
 	if (!path)
 		die("cannot find '%s' among the libraries of %s, here, or on PATH: give its path",
-		    name, basename(objects->list[0]->name));
+		    name, program);
 	image = add(objects, open_as_target(objects, path), path);
 	free(path);
 	return image;
