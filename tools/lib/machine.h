@@ -27,10 +27,10 @@ struct cpmu_machine {
 	unsigned int type;
 	unsigned int counters, counter_width; /* 0 if it does not tell */
 	char model[16];
-	bool generic; /* no table is for this CPU: it is neither Zen nor Arm */
 	enum cpmu_amd_generation zen; /* CPMU_AMD_NOT_ZEN on Arm */
 	struct cpmu_arm_kinds kinds; /* none on AMD */
 	enum cpmu_branches branches;
+	bool generic; /* no table is for this CPU: it is neither Zen nor Arm */
 	bool is_virtual; /* a hypervisor provides the counters */
 	/* On Arm, whether the module lists @name in events/ */
 	bool (*lists)(const char *name);
