@@ -45,8 +45,8 @@ test_where_the_report_goes() {
 test_metric_without_inputs_spares_the_events() {
 	timed -M x=1+1 -x , -o csv true
 	check_eq x "$(value_of x)" 2
-	check_status 125 cpmu stat -M x=1+1 true 2>errors
-	check_grep "nothing to count for 'x'" errors
+	check_status 125 cpmu stat -M x=1+1 true
+	check_grep "nothing to count for 'x'" output
 }
 
 test_hangup_gives_the_report() {
