@@ -20,8 +20,13 @@ test_the_module_refuses_to_load() {
 	fi
 }
 
-test_software_events_still_count() {
+test_cpmu_counts_what_it_can() {
 	cpmu_stat -e page-faults,cycles true
+	# An AMD that is too old for the module, but not for the kernel
+	if [ "$CPU" = qemu64 ]; then
+		check_json '.pmu == "cpu" and all(.events[]; .status == "exact" and .count > 0)'
+		return
+	fi
 	check_json '.pmu == "software" and (.events[0] | .status == "exact" and .count > 0) and
 		(.events[1] | .status == "not supported" and (.reason | test("no hardware")))'
 }
