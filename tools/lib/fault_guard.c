@@ -16,10 +16,10 @@ static bool has_handler(const struct sigaction *action)
 	return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static void pass_on(int number, siginfo_t *info, void *context)
+/* @info and @context are junk unless they are @known. */
+static void pass_on(int number, siginfo_t *info, void *context, bool known)
 {
 	struct sigaction action = programs;
-	bool is_fault = info->si_code > 0;
 
 	if (has_handler(&action)) {
 		if (action.sa_flags & SA_RESETHAND)
@@ -28,18 +28,32 @@ static void pass_on(int number, siginfo_t *info, void *context)
 			action.sa_sigaction(number, info, context);
 		else
 			action.sa_handler(number);
-	} else if (is_fault || action.sa_handler == SIG_DFL) {
+	} else if (!known) {
+		signal(number, action.sa_handler);
+		raise(number);
+	} else if (info->si_code > 0 || action.sa_handler == SIG_DFL) {
 		signal(number, SIG_DFL);
 		/* An instruction faults again, and so a core dump has its address. */
-		if (!is_fault || info->si_code == SI_KERNEL)
+		if (info->si_code <= 0 || info->si_code == SI_KERNEL)
 			raise(number);
 	}
 }
 
+/* A program may put our handler back with signal(), or call it from a plain one. */
+static bool gives_context(void)
+{
+	struct sigaction now;
+
+	return !sigaction(CPMU_FAULT_SIGNAL, NULL, &now) &&
+	       now.sa_flags & SA_SIGINFO;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-	if (info->si_code <= 0 || !cpmu_view_recover(context))
-		pass_on(number, info, context);
+	bool known = gives_context();
+
+	if (!known || info->si_code <= 0 || !cpmu_view_recover(context))
+		pass_on(number, info, context, known);
 }
 
 static bool is_installed(struct sigaction *now)
@@ -82,7 +96,7 @@ void cpmu_guard_release(void)
 		uninstall();
 }
 
-/* dlclose() takes the handler's code away. */
+/* In a plugin with libcpmu.a, dlclose() takes the handler's code away. */
 static __attribute__((destructor)) void unload(void)
 {
 	if (holders)
@@ -94,7 +108,7 @@ const char *cpmu_guard_why_not(void)
 	struct sigaction action;
 	sigset_t blocked;
 
-	if (!is_installed(&action))
+	if (!is_installed(&action) || !(action.sa_flags & SA_SIGINFO))
 		return "the program has replaced the library's handler of " CPMU_FAULT_NAME;
 	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
 	return sigismember(&blocked, CPMU_FAULT_SIGNAL) ?
