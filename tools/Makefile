@@ -55,8 +55,9 @@ $(O)/libcpmu.a: $(LIB_OBJECTS)
 	$(RM) $@
 	$(AR) rcs $@ $^
 
+# A signal or the end of a thread may call it after dlclose(), so it stays loaded.
 $(O)/$(SONAME): $(LIB_OBJECTS) lib/libcpmu.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) -lm \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) -lm -Wl,-z,nodelete \
 		-Wl,-soname,$(SONAME),--version-script,lib/libcpmu.map,-z,defs
 
 $(O)/cpmu: $(CLI_OBJECTS) $(O)/libcpmu.a

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -64,13 +65,16 @@ static __attribute__((noinline)) int read_by_call(struct cpmu_view *view,
 						  enum cpmu_view_result result)
 {
 	struct cpmu_reader *reader = (struct cpmu_reader *)view;
-	int programs_errno = errno;
+	int programs_errno = errno, cancel;
 
+	/* To be cancelled in the destructor of a cpmu::region would end the program. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	if (reader->rotated)
 		view->last_word += read_rotated(reader->rotated, words);
 	else
 		cpmu_pinned_read(&reader->pinned, result, words);
 	words[reader->plan->count] = view->last_word;
+	pthread_setcancelstate(cancel, NULL);
 	errno = programs_errno;
 	return reader->rotated ? CPMU_WAY_ROTATED : CPMU_WAY_READ;
 }
