@@ -530,10 +530,10 @@ static struct cpmu_distribution measure_calls(void (*routine)(void *))
 
 	set = cpmu_measure("instructions:u", routine, &calls, 200, &error);
 	ok(set);
+	check_eq(calls, 200);
 	check(!cpmu_get_distribution(set, 1));
 	distribution = *cpmu_get_distribution(set, 0);
 	check_eq(cpmu_get(set, 0)->count, distribution.median);
-	check_eq(distribution.calls, 200);
 	cpmu_close(set);
 	return distribution;
 }
@@ -546,6 +546,7 @@ TEST(measuring_shows_a_slow_tenth_call)
 
 		allow_user_reads(allowed);
 		calls = measure_calls(slow_every_tenth);
+		check_eq(calls.calls, 200);
 		check_eq(calls.user_mode, allowed);
 		check_eq(!calls.why_not_user_mode, allowed);
 		check_eq(calls.minimum, calls.median);
@@ -566,12 +567,16 @@ static void forbid_once(void *calls)
 		must(try_write(USER_READS, "0"));
 }
 
-TEST(measuring_starts_again_if_user_mode_is_forbidden)
+TEST(measuring_goes_on_if_user_mode_is_forbidden)
 {
 	struct cpmu_distribution calls;
 
 	allow_user_reads(true);
 	calls = measure_calls(forbid_once);
 	check(!calls.user_mode && strstr(calls.why_not_user_mode, "forbids"));
-	check_eq(calls.maximum, calls.minimum);
+	check_eq(calls.calls, 199);
+	/* The calls in both ways are alike, but for an interrupted read. */
+	check(calls.minimum);
+	check_eq(calls.p90, calls.minimum);
+	check_range(calls.maximum - calls.minimum, 0, 200);
 }

@@ -5,6 +5,9 @@
 
 #include "cpmu.h"
 
+/* It sorts @counts, which must not be empty. */
+uint64_t cpmu_median(uint64_t *counts, unsigned int calls);
+
 /*
  * Sets @distribution's figures from @counts, less the median of @empty, and returns the
  * median before that. It sorts both, and each has at least one.

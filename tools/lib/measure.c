@@ -3,6 +3,7 @@
 #include "measure.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "batch_room.h"
 #include "message.h"
@@ -12,10 +13,14 @@
 /* A pass in user mode ends so if a call has had the cost of a read() in it. */
 #define INTERRUPTED 1
 
+/* That call is lost, and more than half must be left. */
+#define FEWEST_USER_CALLS 3
+
 struct trial {
 	void (*routine)(void *);
 	void *argument;
 	unsigned int calls;
+	unsigned int made;
 	unsigned int kept; /* calls that had the counters throughout */
 	uint64_t *counts; /* @calls for each event */
 };
@@ -44,9 +49,11 @@ static __attribute__((noinline)) int call_once(struct pass *pass,
 
 	if (pass->before[count] && pass->before[count] < CPMU_LAPSE_AWAY)
 		return CPMU_ERROR_NO_COUNTER;
+	if (first != pass->plan.way)
+		return INTERRUPTED;
+	trial->made++;
 	routine(trial->argument);
-	if (cpmu_reader_read(pass->reader, pass->after) != pass->plan.way ||
-	    first != pass->plan.way)
+	if (cpmu_reader_read(pass->reader, pass->after) != pass->plan.way)
 		return INTERRUPTED;
 	if (pass->after[count] != pass->before[count])
 		return 0;
@@ -71,30 +78,66 @@ static int check_kept(const struct pass *pass, struct cpmu_error *error)
 static int make_calls(struct pass *pass, struct cpmu_error *error)
 {
 	struct cpmu_error unwanted;
+	uint64_t time = 0;
 	int ret = 0;
 
 	error = error ?: &unwanted;
 	pass->reader = cpmu_reader_open(&pass->plan, error);
 	if (!pass->reader)
 		return error->code;
-	pass->real.kept = 0;
 	pass->empty.kept = 0;
 
 	/* In turns, so that a drift in the machine's state meets both. */
-	for (unsigned int i = 0; i < pass->real.calls && !ret; i++)
-		ret = call_once(pass, &pass->empty) ?:
-			      call_once(pass, &pass->real);
+	for (unsigned int i = 0; i < pass->real.calls && !ret; i++) {
+		ret = call_once(pass, &pass->empty);
+		if (!ret && i == pass->real.made)
+			ret = call_once(pass, &pass->real);
+	}
 	if (ret == CPMU_ERROR_NO_COUNTER)
 		cpmu_set_error(error, ret,
 			       "other pinned events hold the counters");
-	if (!ret)
-		ret = cpmu_reader_time(pass->reader, &pass->time, error);
+	if (ret >= 0)
+		ret = cpmu_reader_time(pass->reader, &time, error) ?: ret;
+	pass->time += time;
 	if (!ret)
 		ret = check_kept(pass, error);
 	if (ret == INTERRUPTED)
 		pass->plan.why = cpmu_reader_why(pass->reader) ?:
 					 "the thread changed kinds of core";
 	cpmu_reader_close(pass->reader);
+	return ret;
+}
+
+/* Takes the cost of the reads out of the first @calls, or with @add puts it in. */
+static void shift_calls(struct pass *pass, unsigned int calls, bool add)
+{
+	for (size_t i = 0; calls && i < pass->plan.count; i++) {
+		uint64_t *real = &pass->real.counts[i * pass->real.calls];
+		uint64_t cost =
+			cpmu_median(&pass->empty.counts[i * pass->empty.calls],
+				    pass->empty.kept);
+
+		for (unsigned int j = 0; j < calls; j++)
+			real[j] = add ? real[j] + cost :
+					real[j] - MIN(real[j], cost);
+	}
+}
+
+/*
+ * To go on leaving such calls out would be to leave out the longest. To start again
+ * would call the routine more often than it may have inputs for.
+ */
+static int finish_with_read(struct pass *pass, struct cpmu_error *error)
+{
+	unsigned int in_user_mode = pass->empty.kept ? pass->real.kept : 0;
+	int ret;
+
+	shift_calls(pass, in_user_mode, false);
+	pass->real.kept = in_user_mode;
+	pass->plan.way = CPMU_WAY_READ;
+	ret = make_calls(pass, error);
+	if (!ret)
+		shift_calls(pass, in_user_mode, true);
 	return ret;
 }
 
@@ -108,13 +151,7 @@ static int run_pass(struct pass *pass, struct cpmu_error *error)
 	if (!ret && any)
 		ret = make_calls(pass, error);
 	cpmu_plan_unpin(&pass->plan);
-
-	/* To leave such calls out would be to leave out the longest. */
-	if (ret == INTERRUPTED) {
-		pass->plan.way = CPMU_WAY_READ;
-		ret = make_calls(pass, error);
-	}
-	return ret;
+	return ret == INTERRUPTED ? finish_with_read(pass, error) : ret;
 }
 
 /* The pass's event @i is the set's @event. */
@@ -167,6 +204,8 @@ static int measure_batch(struct cpmu_set *set, const struct cpmu_batch *batch,
 	};
 	int ret = allocate(&pass) ? 0 : cpmu_fail_memory(error);
 
+	if (trial->calls < FEWEST_USER_CALLS)
+		pass.plan.why = "there are too few calls to lose one";
 	for (size_t i = 0; i < batch->count && !ret; i++)
 		pass.plan.events[i] = set->list.events[batch->events[i]];
 	if (!ret)
