@@ -39,6 +39,10 @@ test_an_exception_leaves_a_function() {
 	faults --function app::parse --function 'app::attempt<int>' ./program
 	check_calls app::parse 5 5
 	check_calls 'app::attempt<int>' 10 0
+
+	# With no outer return, only the next entry shows that a call was left.
+	faults --function app::parse ./program
+	check_calls app::parse 5 5
 }
 
 # Its stack moves, and others fault on its thread while it sleeps.
