@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* debugfs hooks for tests. docs/sampling.md describes them. */
+/* debugfs hooks for tests. docs/develop.md describes them. */
 #include <linux/debugfs.h>
 #include <linux/mutex.h>
 #include <linux/sched/clock.h>

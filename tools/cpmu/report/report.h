@@ -69,6 +69,7 @@ struct report_share {
 };
 
 struct report_metric {
+	struct report_spread spread;
 	struct report_scope scope;
 	const char *name;
 	const char *unit;
@@ -78,7 +79,6 @@ struct report_metric {
 	double value, low, high;
 	char reason[640]; /* why a value or an interval is absent, or "" */
 	const char *note;
-	struct report_spread spread;
 	struct report_share share;
 };
 
