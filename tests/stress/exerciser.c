@@ -115,9 +115,11 @@ static void open_into(struct slot *slot, bool spoilt)
 
 	slot->attr = random_attr(joins ? &leader->attr : NULL, self.privileged);
 	slot->target = joins && !one_in(32) ? leader->target : random_target();
-	/* It could stop the kernel's PMU for good: see paused_test.c. */
-	if (slot->target.flags && !is_ours(&slot->attr))
+	/* Either provokes one of the "Faults of the kernel" in docs/limits.md. */
+	if (slot->target.flags && !is_ours(&slot->attr)) {
 		slot->attr.pinned = 0;
+		slot->attr.disabled = 1;
+	}
 	if (spoilt)
 		spoil(&slot->attr);
 
