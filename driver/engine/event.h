@@ -125,6 +125,12 @@ static inline bool cpmu_is_companion(const struct perf_event *event)
 	return event->attr.config1 & CUSTOM_PMU_COMPANION_MASK;
 }
 
+/* Of a companion: whether it reports half of a sketch. Its config says which. */
+static inline bool cpmu_is_sketch_half(const struct perf_event *companion)
+{
+	return companion->attr.config;
+}
+
 static inline bool cpmu_is_carried(const struct perf_event *event)
 {
 	return event->attr.config1 & CUSTOM_PMU_CARRIED;

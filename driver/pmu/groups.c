@@ -67,7 +67,7 @@ static void carry(struct cpmu_event *leader, struct cpmu_event *ev)
 	leader->nr_carried++;
 	ev->member.group = NULL;
 	if (ev->subject) {
-		leader->nr_halves += !!ev->event->attr.config;
+		leader->nr_halves += cpmu_is_sketch_half(ev->event);
 		ev->next_companion = leader->next_companion;
 		leader->next_companion = ev;
 	}

@@ -49,7 +49,7 @@ static int attach_companion(struct cpmu_event *ev)
 		/* The subject may be running, and its CPU's tick may look. */
 		smp_store_release(&subject->spread, spread);
 	}
-	if (subject && ev->event->attr.config)
+	if (subject && cpmu_is_sketch_half(ev->event))
 		WRITE_ONCE(subject->spread->sketched, true);
 	ev->subject = hold_event(subject);
 	return 0;

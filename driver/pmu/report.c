@@ -2,6 +2,8 @@
 #include "report.h"
 #include "../engine/slices.h"
 
+#define SUMS_PER_HALF (CUSTOM_PMU_SKETCH_SUMS / CUSTOM_PMU_SKETCH_HALVES)
+
 void cpmu_deduct_since_cpu_left(struct cpmu_event *ev, u64 time)
 {
 	u64 left_at = this_cpu_ptr(cpmu_cpus)->left_at;
@@ -48,7 +50,7 @@ static void report_sketch(struct cpmu_event *companion,
 			  const struct cpmu_spread *spread)
 {
 	struct perf_event *event = companion->event;
-	const u64 *sums = &spread->sums[3 * (event->attr.config - 1)];
+	const u64 *sums = &spread->sums[SUMS_PER_HALF * (event->attr.config - 1)];
 
 	local64_add(sums[0] - companion->reported_sum, &event->count);
 	companion->reported_sum = sums[0];
@@ -63,7 +65,7 @@ void cpmu_report_carried_companion(struct cpmu_event *companion)
 						   companion->subject->spread :
 						   &none;
 
-	if (companion->event->attr.config) {
+	if (cpmu_is_sketch_half(companion->event)) {
 		report_sketch(companion, spread);
 		return;
 	}
