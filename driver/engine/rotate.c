@@ -289,15 +289,16 @@ void cpmu_rotate_follow(struct cpmu_cpu *cpu, u64 now)
 /* The timer was set before we knew what was left of the slice that has come. */
 static bool timer_is_late(struct cpmu_cpu *cpu)
 {
-	u32 arrived = cpmu_sched_rotating(&cpu->sched);
+	u32 hand = cpmu_sched_rotating(&cpu->sched);
+	u32 arrived = hand & cpu->to_mark;
 	struct cpmu_event *ev;
 
 	/*
 	 * Where a pause ends after each event, the hand may have come in an earlier
 	 * one, when nothing waited yet and its slice had no end.
 	 */
-	if (!CPMU_CORE_STOPS_OUR_COUNTERS)
-		arrived &= cpu->to_mark;
+	if (CPMU_CORE_STOPS_OUR_COUNTERS && !arrived)
+		arrived = hand;
 	if (!arrived)
 		return false;
 	ev = owner_of(cpu, cpmu_pop_counter(&arrived));

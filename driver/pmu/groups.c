@@ -67,7 +67,6 @@ static void carry(struct cpmu_event *leader, struct cpmu_event *ev)
 	leader->nr_carried++;
 	ev->member.group = NULL;
 	if (ev->subject) {
-		leader->nr_halves += cpmu_is_sketch_half(ev->event);
 		ev->next_companion = leader->next_companion;
 		leader->next_companion = ev;
 	}
@@ -103,8 +102,10 @@ static struct siblings gather(struct cpmu_event *leader)
 		}
 
 		carry(leader, ev);
-		if (cpmu_is_companion(sibling))
+		if (cpmu_is_companion(sibling)) {
+			leader->nr_halves += cpmu_is_sketch_half(sibling);
 			continue;
+		}
 		last_carried->next_carried = ev;
 		last_carried = ev;
 		if (cpmu_starts_group(sibling)) {
