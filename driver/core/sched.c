@@ -524,8 +524,10 @@ bool cpmu_sched_deal(struct cpmu_sched *sched)
 	new_round = round_is_over(sched);
 	if (new_round) {
 		start_round(sched);
-		if (cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
+		if (!sched->shuffle &&
+		    cpmu_random_below(&sched->random, ROUNDS_PER_SHUFFLE))
 			draw_owed(sched);
+		sched->shuffle = false;
 	}
 	for (; resting; resting = resting->next) {
 		resting->owed = new_round;

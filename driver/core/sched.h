@@ -40,6 +40,7 @@ struct cpmu_sched {
 	u16 alternating; /* for so many more slices */
 	bool tasks_turn; /* while alternating */
 	bool moved; /* set when groups other than the caller's change places */
+	bool shuffle; /* the caller's: the next round starts with any groups */
 	bool lone_cycles; /* a group has come that fits on a cycle counter */
 	struct cpmu_group *favoured;
 	struct cpmu_random random;

@@ -162,19 +162,45 @@ static u64 next_slice(struct cpmu_cpu *cpu, u64 now)
 }
 
 /*
- * A set that was enabled a moment ago and is gone now will likely be back. A deal
- * without it would give it turns only from ticks inside its regions, and so those
- * turns would have more than their share of the ticks' own time.
+ * A set that was enabled a moment ago and is gone now will likely be back. Returns
+ * until when to expect it, or 0.
  */
-static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
+static u64 awaited_until(const struct cpmu_cpu *cpu, u64 now)
 {
 	u64 until = cpu->rejoined_at + cpmu_slice_slack(cpu->slice_length);
 
-	cpu->slice_ended = now;
 	if (likely(now >= until) || cpu->sched.nr_groups >= cpu->nr_rejoined ||
 	    cpu->sched.alternating)
-		return next_slice(cpu, now);
+		return 0;
 	return until;
+}
+
+/*
+ * A deal without an awaited set would give it turns only from ticks inside its
+ * regions, and so those turns would have more than their share of the ticks' own time.
+ */
+static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
+{
+	u64 until = awaited_until(cpu, now);
+
+	cpu->slice_ended = now;
+	if (likely(!until))
+		return next_slice(cpu, now);
+
+	/*
+	 * The more of a hand is that set's, the longer its coming and going takes.
+	 * The groups that stay must not always have their turns in the quick hands.
+	 */
+	if (cpu->sched.nr_groups)
+		cpu->sched.shuffle = true;
+	return until;
+}
+
+/* The hand's slice runs on if all that waited for it are only away for a moment. */
+static bool slice_matters(const struct cpmu_cpu *cpu, u64 now)
+{
+	return cpmu_sched_rotates(&cpu->sched) ||
+	       (cpmu_sched_rotating(&cpu->sched) && awaited_until(cpu, now));
 }
 
 /* Returns when to look again, or 0. */
@@ -185,12 +211,12 @@ static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 	/* Not at the last one's del(): the core often adds it again at once. */
 	if (unlikely(cpu->sched.alternating) && !cpu->sched.nr_cpu_wide)
 		cpmu_precedence_end(&cpu->sched);
-	if (cpmu_sched_rotates(&cpu->sched)) {
+	if (slice_matters(cpu, now)) {
 		end = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
 		if (end <= now)
 			end = end_slice_or_wait(cpu, now);
 	}
-	if (cpmu_sched_rotates(&cpu->sched))
+	if (slice_matters(cpu, now))
 		return end;
 	clear_slice_end(cpu);
 	return 0;
@@ -339,9 +365,15 @@ void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began)
 {
 	cpu->rejoined_at = began;
 	cpu->nr_rejoined = cpu->sched.nr_groups;
-	if (cpu->missed_deal && !cpu->sched.alternating &&
-	    cpmu_sched_rotates(&cpu->sched))
-		next_slice(cpu, began);
+	if (!cpu->missed_deal || cpu->sched.alternating ||
+	    !cpmu_sched_rotates(&cpu->sched))
+		return;
+	next_slice(cpu, began);
+
+	/* A timer that was waiting for the set would end the new slice early. */
+	cpu->timer_due = 0;
+	cpu->timer_lapsed = false;
+	arm_timer(cpu, local_clock());
 }
 
 bool cpmu_rotate_is_live(const struct cpmu_cpu *cpu, u64 now)

@@ -60,8 +60,7 @@ test_two_sets_that_only_overflow_together() {
 	judge_regions bibi ibib
 	judge_regions bbii iiib
 	judge_regions ibbi bbbi
-	# These are too narrow for a bias of 0.1%: docs/accuracy.md.
-	judge_intervals regions 10
+	judge_intervals regions
 	check_judged
 }
 

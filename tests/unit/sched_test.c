@@ -87,6 +87,23 @@ static void two_hands_mostly_alternate_but_are_shuffled(void **state)
 	assert_in_range(together, 7000, 11000);
 }
 
+static void a_shuffle_can_be_asked_for(void **state)
+{
+	unsigned int shuffles = 0;
+
+	set_up(fixture, "ggggg", 1);
+	add_singles(10);
+	for (int i = 0; i < 2000; i++) {
+		u32 before = hand();
+
+		sched->shuffle |= i < 1000;
+		cpmu_sched_deal(sched);
+		shuffles += !!(hand() & before);
+	}
+	/* Every round of the first half, and one in 64 of the second */
+	assert_in_range(shuffles, 495, 520);
+}
+
 static void the_seed_decides_the_order(void **state)
 {
 	u64 histories[3] = {};
@@ -389,6 +406,7 @@ int main(void)
 		cmocka_unit_test(a_pinned_group_takes_the_firm_counter),
 		cmocka_unit_test(equal_groups_get_equal_shares),
 		cmocka_unit_test(two_hands_mostly_alternate_but_are_shuffled),
+		cmocka_unit_test(a_shuffle_can_be_asked_for),
 		cmocka_unit_test(the_seed_decides_the_order),
 		cmocka_unit_test(spare_counters_go_to_whoever_fits),
 		cmocka_unit_test(only_cycles_use_the_cycle_counter),
