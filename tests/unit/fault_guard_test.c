@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "fault.h"
 #include "fault_guard.h"
 #include "user_read.h"
 
@@ -18,15 +19,6 @@
 
 static char other_stack[1 << 16];
 static volatile sighandler_t earlier;
-
-static void fault(void)
-{
-#ifdef __aarch64__
-	__asm__ volatile("udf #0");
-#else
-	__asm__ volatile("hlt");
-#endif
-}
 
 static void guard(sighandler_t handler, int flags)
 {

@@ -1,15 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* For symbol_test.c. Labels that start with "at_" mark where probes belong. */
 
-.macro function name, type=function
-	.type \name, %\type
-	.size \name, .Lend_\name - \name
-\name:
-.endm
-
-.macro end name
-.Lend_\name:
-.endm
+.include "macros.s"
 
 function leaf
 		mov w0, #1
