@@ -137,6 +137,36 @@ TEST(hundred_instructions_measure_100)
 	check_eq(error.code, CPMU_ERROR_TOO_MANY);
 }
 
+static void sleep_a_millisecond(void *unused)
+{
+	usleep(1000);
+}
+
+static uint64_t time_of_a_call(void (*routine)(void *), uint64_t *raw)
+{
+	struct cpmu_set *set = cpmu_measure("instructions", routine, NULL, 100,
+					    &error);
+	uint64_t time;
+
+	ok(set);
+	*raw = cpmu_get(set, 0)->raw;
+	time = cpmu_get(set, 0)->time_enabled / 100;
+	cpmu_close(set);
+	return time;
+}
+
+/* An instruction takes a nanosecond, and the time has two reads to the count's one. */
+TEST(measured_times_are_those_of_the_calls)
+{
+	uint64_t raw, time = time_of_a_call(hundred_instructions, &raw);
+
+	check_range(time, raw, 2 * raw + OVERHEAD);
+
+	/* The sleep itself is no part of it. */
+	time = time_of_a_call(sleep_a_millisecond, &raw);
+	check_range(time, raw, 100000);
+}
+
 static void close_descriptors(void *unused)
 {
 	closefrom(STDERR_FILENO + 1);

@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "lib/fault.h"
 #include "lib/reads.h"
 #include "reader.h"
 #include "user_read.h"
@@ -379,15 +380,6 @@ TEST(forbidding_it_in_mid_read_gives_no_signal)
 	}
 }
 
-static void fault(void)
-{
-#ifdef __aarch64__
-	__asm__ volatile("udf #0");
-#else
-	__asm__ volatile("hlt");
-#endif
-}
-
 static void exit_42(int number)
 {
 	_exit(42);
@@ -536,6 +528,30 @@ static struct cpmu_distribution measure_calls(void (*routine)(void *))
 	check_eq(cpmu_get(set, 0)->count, distribution.median);
 	cpmu_close(set);
 	return distribution;
+}
+
+static void fork_in_first_call(void *calls)
+{
+	if (!(*(int *)calls)++)
+		must(fork());
+}
+
+TEST(a_child_may_return_from_a_measured_routine)
+{
+	pid_t parent = getpid();
+	struct cpmu_set *set;
+	int calls = 0, status;
+
+	allow_user_reads(true);
+	set = cpmu_measure("instructions:u", fork_in_first_call, &calls, 9,
+			   &error);
+	if (getpid() != parent)
+		_exit(set || error.code != CPMU_ERROR_INVALID || calls != 1);
+	ok(set);
+	check(cpmu_get_distribution(set, 0)->user_mode);
+	must(wait(&status));
+	check_eq(status, 0);
+	cpmu_close(set);
 }
 
 TEST(measuring_shows_a_slow_tenth_call)

@@ -2,8 +2,10 @@
 /* Routines too short to scale: many calls, on pinned counters. */
 #include "measure.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "batch_room.h"
 #include "message.h"
@@ -23,6 +25,7 @@ struct trial {
 	unsigned int made;
 	unsigned int kept; /* calls that had the counters throughout */
 	uint64_t *counts; /* @calls for each event */
+	uint64_t elapsed; /* in the kept calls */
 };
 
 /* The calls for one batch of events */
@@ -31,8 +34,30 @@ struct pass {
 	struct cpmu_reader *reader;
 	struct trial real, empty;
 	uint64_t *before, *after; /* the words of two reads */
-	uint64_t time;
+	uint64_t time_enabled; /* of its readers */
+	unsigned int forks; /* when its reader was opened */
 };
+
+/* Those that led to this process. A child has none of a reader's pages. */
+static unsigned int forks;
+
+static void count_fork(void)
+{
+	forks++;
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(NULL, NULL, count_fork);
+}
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
 
 static void empty_routine(void *argument)
 {
@@ -45,6 +70,7 @@ static __attribute__((noinline)) int call_once(struct pass *pass,
 {
 	void (*volatile routine)(void *) = trial->routine;
 	size_t count = pass->plan.count;
+	uint64_t began = now();
 	enum cpmu_way first = cpmu_reader_read(pass->reader, pass->before);
 
 	if (pass->before[count] && pass->before[count] < CPMU_LAPSE_AWAY)
@@ -53,10 +79,13 @@ static __attribute__((noinline)) int call_once(struct pass *pass,
 		return INTERRUPTED;
 	trial->made++;
 	routine(trial->argument);
+	if (pass->forks != forks)
+		return CPMU_ERROR_INVALID;
 	if (cpmu_reader_read(pass->reader, pass->after) != pass->plan.way)
 		return INTERRUPTED;
 	if (pass->after[count] != pass->before[count])
 		return 0;
+	trial->elapsed += now() - began;
 	for (size_t i = 0; i < count; i++)
 		trial->counts[i * trial->calls + trial->kept] = pass->after[i] -
 								pass->before[i];
@@ -77,10 +106,13 @@ static int check_kept(const struct pass *pass, struct cpmu_error *error)
 
 static int make_calls(struct pass *pass, struct cpmu_error *error)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct cpmu_error unwanted;
 	uint64_t time = 0;
 	int ret = 0;
 
+	pthread_once(&once, watch_forks);
+	pass->forks = forks;
 	error = error ?: &unwanted;
 	pass->reader = cpmu_reader_open(&pass->plan, error);
 	if (!pass->reader)
@@ -93,12 +125,18 @@ static int make_calls(struct pass *pass, struct cpmu_error *error)
 		if (!ret && i == pass->real.made)
 			ret = call_once(pass, &pass->real);
 	}
+	if (pass->forks != forks) {
+		cpmu_reader_abandon(pass->reader);
+		return cpmu_fail(
+			error, CPMU_ERROR_INVALID,
+			"this is a child of the routine: only its parent is measured");
+	}
 	if (ret == CPMU_ERROR_NO_COUNTER)
 		cpmu_set_error(error, ret,
 			       "other pinned events hold the counters");
 	if (ret >= 0)
 		ret = cpmu_reader_time(pass->reader, &time, error) ?: ret;
-	pass->time += time;
+	pass->time_enabled += time;
 	if (!ret)
 		ret = check_kept(pass, error);
 	if (ret == INTERRUPTED)
@@ -175,8 +213,10 @@ static void set_result(struct pass *pass, size_t i, size_t event)
 	value->has_count = true;
 	value->status = CPMU_EXACT;
 	value->reason = NULL;
-	value->time_enabled = pass->time;
-	value->time_running = pass->time;
+
+	/* The clock runs on while a routine sleeps, and the counters' times do not. */
+	value->time_enabled = MIN(pass->real.elapsed, pass->time_enabled);
+	value->time_running = value->time_enabled;
 	value->note = cpmu_remark_zero(&set->remarks, &set->machine,
 				       &pass->plan.events[i], value);
 }
