@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: amd64 cpu=EPYC-Genoa icount
+# guest-all: amd64 6.12 cpu=EPYC-Genoa icount no-module
 # module: seed=1
 # cpmu stat --topdown, and metrics of the user's, on a pipeline of known shares.
 # shellcheck disable=SC2016,SC2086 # jq expands its own; rates are several words
@@ -25,15 +26,25 @@ check_shares() {
 	check_json '[.metrics, '"$SHARES"'] | transpose | all(.[1] as $share | .[0] |
 		(if .name | test("bad-spec") then '"${2:-1}"' else 1 end) as $factor |
 		.status == "'"$1"'" and (.value | near($share; 0.02 * $factor)) and
-		(.status == "exact" or .ci95[0] <= $share and $share <= .ci95[1]))'
+		(.status == "exact" or .ci95 == null or .ci95[0] <= $share and $share <= .ci95[1]))'
+	[ "$1" = exact ] ||
+		check_json '(.pmu == "custom_pmu") as $ours | all(.metrics[]; (.ci95 != null) == $ours)'
 }
 
 test_table() {
+	need_module
 	steady cpmu stat --topdown -o table $LOOP
 	check_grep '^ +backend-bound +~(39\.9|40\.[01])% +[0-9.]+ to [0-9.]+ +████████' table
 	check_grep '^ +Largest: backend-bound, and in it memory$' table
 	check_grep '^ +Next: cpmu stat -M l1_dcache,l2_cache$' table
 	check_fails grep 'told apart\|ls_not_halted_cyc' table
+}
+
+test_the_kernels_rotation_is_named_once() {
+	steady cpmu stat --pmu cpu --topdown -o table $LOOP
+	check_grep '^ +backend-bound +~(39\.9|40\.[01])% +████████[^ ]* +The back end' table
+	check_eq 'the reasons' "$(grep -c 'kernel rotated.*--passes' table)" 1
+	check_fails grep 'told apart' table
 }
 
 test_on_two_counters() {
@@ -68,6 +79,7 @@ test_equal_shares_of_a_process_as_csv() {
 # The phases move both counts by the same factor. "branches" would not do as the
 # divisor, as it counts interrupts too.
 test_ratio_within_a_group_is_narrow() {
+	need_module
 	with-rates 0xc1=3/branch 0xc3=1/branch -- \
 		cpmu stat --json -o json -e "$(copies 12 branches)" \
 		-M 'three:u=ex_ret_ops/branch-misses' rhythm exponential 2000 60

@@ -49,14 +49,16 @@ static const char *interval(const struct report_metric *share)
 }
 
 static void add_share(struct libscols_table *table,
-		      const struct report_metric *share, unsigned int runs)
+		      const struct report_metric *share, unsigned int runs,
+		      bool with_reason)
 {
 	const char *cells[NR_COLUMNS] = {
 		[COLUMN_NAME] = phrase("%*s%s", 2 * (share->share.level - 1),
 				       "", share->share.label),
 		[COLUMN_VALUE] = cpmu_status_name(share->status),
 		[COLUMN_INTERVAL] = interval(share),
-		[COLUMN_REMARKS] = *share->reason ? share->reason : NULL,
+		[COLUMN_REMARKS] =
+			with_reason && *share->reason ? share->reason : NULL,
 	};
 
 	if (share->has_value) {
@@ -91,6 +93,31 @@ static const struct report_metric *find_alike(const struct report_metric *share,
 			return &tree[i];
 	}
 	return NULL;
+}
+
+/* Whether all are estimates that lack an interval, and for the same reason. */
+static bool have_one_doubt(const struct report_metric *tree, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (tree[i].status != CPMU_ESTIMATED || tree[i].has_interval ||
+		    strcmp(tree[i].reason, tree->reason) != 0)
+			return false;
+	}
+	return *tree->reason;
+}
+
+static void put_rivals(FILE *out, const struct report_metric *tree,
+		       size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct report_metric *rival = find_alike(&tree[i], tree,
+							       count);
+
+		if (rival)
+			put_line(out, phrase("%s and %s cannot be told apart",
+					     tree[i].share.label,
+					     rival->share.label));
+	}
 }
 
 /* Below a share that has a rival, the largest part would be a guess. */
@@ -129,6 +156,7 @@ static void put_tree(FILE *out, const struct report *report,
 	struct libscols_table *table = table_new(columns, NR_COLUMNS);
 	const char *modifiers = strchrnul(tree->name, ':');
 	const char *scope = phrase_scope(&tree->scope);
+	bool one_doubt = have_one_doubt(tree, count);
 
 	fputc('\n', out);
 	put_line(out,
@@ -143,19 +171,14 @@ static void put_tree(FILE *out, const struct report *report,
 				"slots"));
 	fputc('\n', out);
 	for (size_t i = 0; i < count; i++)
-		add_share(table, &tree[i], report->runs);
+		add_share(table, &tree[i], report->runs, !one_doubt);
 	table_print(table, out);
 
 	fputc('\n', out);
-	for (size_t i = 0; i < count; i++) {
-		const struct report_metric *rival = find_alike(&tree[i], tree,
-							       count);
-
-		if (rival)
-			put_line(out, phrase("%s and %s cannot be told apart",
-					     tree[i].share.label,
-					     rival->share.label));
-	}
+	if (one_doubt)
+		put_line(out, phrase("For each share, %s", tree->reason));
+	else
+		put_rivals(out, tree, count);
 	put_largest(out, tree, count);
 }
 
