@@ -17,12 +17,13 @@ NEW='loop straight 301596'
 test_half_a_percent_is_found_within_ten_runs() {
 	cpmu compare --max-runs 10 --json "$OLD" "$NEW" >json
 	note "$(jq -c '.runs, .commands[1].rows[0].change' json)"
-	check_json '.pmu == "custom_pmu" and (.commands[1].rows[0] | .name == "instructions" and
-		.status == "exact" and (.change | .verdict == "worse" and all(.ci95[]; near(0.005; 0.5))))'
+	check_json ".pmu == \"$(pmu_in_use)\""
+	check_json '.commands[1].rows[0] | .name == "instructions" and .status == "exact" and
+		(.change | .verdict == "worse" and all(.ci95[]; near(0.005; 0.5)))'
 }
 
 test_passes_and_metrics() {
-	set_parameter max_counters 2
+	leave_counters 2
 	cpmu compare --max-runs 9 --no-aslr --json -e branches:u,branches:u -M ipc:u \
 		'loop spin 20000' 'loop spin 10000' >json
 	check_json '.passes > 1 and (.commands[1].rows[:3] | all(.status == "exact") and

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: arm64 icount
 # guest-all: amd64 icount
+# guest-all: icount no-module
 # cpmu stat counts all of a target for all of the time, or says that it did not.
 # shellcheck shell=dash
 # shellcheck disable=SC2016 # inner shells expand their own
@@ -38,6 +39,7 @@ user_stat() {
 
 # A leader leaves a CPU in three ways: alone, carrying, or with enabled siblings.
 test_an_exec_of_a_setuid_program() {
+	need_module
 	make_setuid_loop
 	for events in instructions,page-faults instructions:D '{instructions,task-clock}'; do
 		user_stat -e "$events" ./setuid straight 10000
@@ -91,6 +93,10 @@ test_threads_that_are_born_during_the_attach() {
 	breed workers 100
 	$STAT -p "$breeder" -e instructions:u,instructions:uD,task-clock \
 		sh -c "kill -USR1 $breeder; head -n 1 <&4 >workers"
+	[ -e "$PMU" ] || {
+		check_marked 'born faster'
+		return
+	}
 	check_rows ';exact;'
 	check_eq 'the workers in both counts' \
 		"$(awk -F ';' '/instructions/ { print int($1 / 320000) }' csv | uniq)" \
@@ -98,6 +104,7 @@ test_threads_that_are_born_during_the_attach() {
 }
 
 test_threads_that_come_and_go_quickly() {
+	need_module
 	breed churn
 	for _ in 1 2; do
 		$STAT -p "$breeder" -e "$(copies 12 instructions),task-clock" \

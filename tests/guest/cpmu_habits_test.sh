@@ -28,6 +28,7 @@ test_control_counts_what_perf_counts() {
 }
 
 test_rotation_goes_on_after_a_pause() {
+	need_module
 	mkfifo ctl ack
 	cpmu_stat -e "instructions:uD,$(copies 9 instructions:u)" --control fifo:ctl,ack \
 		sh -c "loop straight 500000; echo disable >ctl; read -r _ <ack

@@ -12,7 +12,7 @@
 . cpmu.sh
 
 need_family_17h() {
-	grep -qx 'zen[12]' "$PMU/caps/model" || skip "needs Family 17h"
+	grep -q '^cpu family.*: 23$' /proc/cpuinfo || skip "needs Family 17h"
 }
 
 test_branches_say_what_they_are() {
@@ -44,10 +44,21 @@ test_metric_is_split_where_it_does_not_fit() {
 		(.value | near(1; 0.1))'
 }
 
+# check_crowded_out PATTERN GROUP: the watchdog leaves it too few counters. The
+# module refuses it. The kernel admits it, and never runs it.
+check_crowded_out() {
+	if [ -e "$PMU" ]; then
+		check_refused "$1" -e "$2"
+		return
+	fi
+	cpmu_stat -e "$2" loop straight 100000
+	check_json 'all(.events[]; .status == "not counted" and (.reason | test("NMI watchdog")))'
+}
+
 test_watchdog_is_named() {
 	! on_arm || skip "the watchdog takes no counter"
-	check_refused 'NMI watchdog holds 1.*kernel.nmi_watchdog=0.*max_counters' \
-		-e "{$(copies 6 branches)}"
+	check_crowded_out 'NMI watchdog holds 1.*kernel.nmi_watchdog=0.*max_counters' \
+		"{$(copies 6 branches)}"
 }
 
 test_hwpmc_names() {
@@ -75,7 +86,7 @@ test_flops_take_a_pair() {
 		.events[0].count >= 2000 and (.metrics[0].value | near($rate; 1e-6))'
 	cpmu_stat --passes -e "$(copies 3 r3:u),branches:u" true
 	check_json 'all(.events[]; .status == "exact") and .passes.difference < 0.01'
-	check_refused 'FLOPs take a pair' -e "{$(copies 3 r3)}"
+	check_crowded_out 'FLOPs take a pair' "{$(copies 3 r3)}"
 }
 
 run_tests "$@"

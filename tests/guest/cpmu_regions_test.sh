@@ -69,9 +69,10 @@ test_passes_are_exact_and_may_differ_in_regions() {
 	check_rows early inclusive '(.status == "exact") == (.pass == 1)'
 }
 
+# The kernel moves its events on by one at each tick, so a round takes 32 ms.
 test_too_many_events_are_estimated_and_say_so() {
-	cpmu_stat --regions -e "$(copies 8 instructions:u)" -- marked +long 10000000 -long
-	check_rows long inclusive '.status == "estimated" and (.count | near(2e7; 0.1)) and
+	cpmu_stat --regions -e "$(copies 8 instructions:u)" -- marked +long 20000000 -long
+	check_rows long inclusive '.status == "estimated" and (.count | near(4e7; 0.1)) and
 		(.note | test("--passes"))'
 }
 

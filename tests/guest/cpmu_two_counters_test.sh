@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest-all: amd64 cpu=EPYC-Genoa,counters=2 icount
 # guest-all: arm64 cpu=neoverse-n1,counters=2 icount
+# guest-all: arm64 6.12 cpu=neoverse-n1,counters=2 icount no-module
 # cpmu with only two counters, as on small cloud machines.
 # shellcheck shell=dash
 
@@ -13,6 +14,7 @@ free_both() {
 }
 
 test_doctor_passes() {
+	need_module
 	free_both
 	check_status 0 cpmu doctor --json
 	jq 'INDEX(.checks[]; .name)' output >json
@@ -31,7 +33,7 @@ test_passes() {
 
 test_a_refusal_blames_no_spare_counter() {
 	free_both
-	check_refused "only 2 fit: custom_pmu can have 2 of the CPU's 2$" \
+	check_refused "only 2 fit: (custom_pmu can have 2 of the CPU's 2|the kernel's PMU has no more to give)$" \
 		-e "{$(copies 3 instructions)}"
 }
 
