@@ -12,4 +12,16 @@
 /* At the end of a pause in which a leader settled. */
 void cpmu_region_begin(struct cpmu_cpu *cpu);
 
+/*
+ * In add(). To enable a set, the core also adds its task's other events again, all
+ * with one @time. Where a pause ends after each, the region begins anew with each.
+ */
+static __always_inline void
+cpmu_region_extend(struct cpmu_cpu *cpu, const struct cpmu_event *ev, u64 time)
+{
+	if (CPMU_CORE_STOPS_OUR_COUNTERS &&
+	    unlikely(cpmu_now_at(ev, time) == cpu->rejoined_at) && ev->settled)
+		cpu->settled_at = cpu->rejoined_at;
+}
+
 #endif /* CPMU_REGION_H */

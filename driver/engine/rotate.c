@@ -191,8 +191,7 @@ static u64 end_slice_or_wait(struct cpmu_cpu *cpu, u64 now)
 	 * The more of a hand is that set's, the longer its coming and going takes.
 	 * The groups that stay must not always have their turns in the quick hands.
 	 */
-	if (cpu->sched.nr_groups)
-		cpu->sched.shuffle = true;
+	cpu->sched.shuffle = true;
 	return until;
 }
 
@@ -361,19 +360,39 @@ void cpmu_rotate_resume(struct cpmu_cpu *cpu)
 		refill_and_arm(cpu);
 }
 
-void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began)
+static void deal_now(struct cpmu_cpu *cpu, u64 began)
 {
-	cpu->rejoined_at = began;
-	cpu->nr_rejoined = cpu->sched.nr_groups;
-	if (!cpu->missed_deal || cpu->sched.alternating ||
-	    !cpmu_sched_rotates(&cpu->sched))
-		return;
 	next_slice(cpu, began);
 
 	/* A timer that was waiting for the set would end the new slice early. */
 	cpu->timer_due = 0;
 	cpu->timer_lapsed = false;
 	arm_timer(cpu, local_clock());
+}
+
+/* Where a pause ends after each event, more may come. A tick sees them all. */
+static void deal_in_a_tick(struct cpmu_cpu *cpu)
+{
+	clear_slice_end(cpu);
+	cpu->timer_due = local_clock();
+	hrtimer_start(&cpu->timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void cpmu_rotate_rejoin(struct cpmu_cpu *cpu, u64 began)
+{
+	bool rotates = cpmu_sched_rotates(&cpu->sched);
+
+	/* To await a set that fits would keep the timer running for nothing. */
+	cpu->rejoined_at = began;
+	cpu->nr_rejoined = rotates ? cpu->sched.nr_groups : 0;
+	if (!rotates || !cpu->missed_deal || cpu->sched.alternating)
+		return;
+
+	cpu->missed_deal = false;
+	if (CPMU_CORE_STOPS_OUR_COUNTERS)
+		deal_in_a_tick(cpu);
+	else
+		deal_now(cpu, began);
 }
 
 bool cpmu_rotate_is_live(const struct cpmu_cpu *cpu, u64 now)

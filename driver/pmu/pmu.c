@@ -13,6 +13,7 @@
 
 #include "../engine/arrival.h"
 #include "../engine/loss.h"
+#include "../engine/region.h"
 #include "../engine/window.h"
 #include "groups.h"
 #include "open.h"
@@ -64,6 +65,7 @@ static int cpmu_add(struct perf_event *event, int flags)
 	unsigned int slot = ev->member.counter;
 	bool has_turn = ev->group.on;
 
+	cpmu_region_extend(cpu, ev, time);
 	if (unlikely(!ev->lone || !cpmu_still_settled(ev, event, 0) ||
 		     !cpmu_sched_put_back(&cpu->sched, &ev->group, &ev->member,
 					  true)))

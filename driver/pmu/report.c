@@ -50,7 +50,8 @@ static void report_sketch(struct cpmu_event *companion,
 			  const struct cpmu_spread *spread)
 {
 	struct perf_event *event = companion->event;
-	const u64 *sums = &spread->sums[SUMS_PER_HALF * (event->attr.config - 1)];
+	const u64 *sums =
+		&spread->sums[SUMS_PER_HALF * (event->attr.config - 1)];
 
 	local64_add(sums[0] - companion->reported_sum, &event->count);
 	companion->reported_sum = sums[0];

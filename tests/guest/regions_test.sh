@@ -54,7 +54,7 @@ test_a_rotated_set_inside_another() {
 	check_judged
 }
 
-test_two_sets_that_only_overflow_together() {
+judge_overflow_together() {
 	find_truth ib ib
 	judge_regions iibb iibb
 	judge_regions bibi ibib
@@ -62,6 +62,16 @@ test_two_sets_that_only_overflow_together() {
 	judge_regions ibbi bbbi
 	judge_intervals regions
 	check_judged
+}
+
+test_two_sets_that_only_overflow_together() {
+	judge_overflow_together
+}
+
+# The core adds a task's events in the order in which they were opened.
+test_the_inner_set_may_be_opened_first() {
+	export INNER_FIRST=1
+	judge_overflow_together
 }
 
 run_tests "$@"

@@ -2,7 +2,8 @@
 /*
  * regions INNER [OUTER]: starts and stops the events INNER around each of 4,000
  * regions of 10,000 instructions. OUTER run all the while, and see as many
- * instructions again between the regions.
+ * instructions again between the regions. They are opened first, unless the
+ * environment has INNER_FIRST.
  *
  * A line for each event gives its set and name, and then what count_with does
  * in readers.sh.
@@ -48,8 +49,9 @@ int main(int argc, char **argv)
 
 	if (argc != 2 && argc != 3)
 		fail("usage: regions INNER [OUTER]");
+	inner = getenv("INNER_FIRST") ? open_set(argv[1]) : NULL;
 	outer = argc == 3 ? open_set(argv[2]) : NULL;
-	inner = open_set(argv[1]);
+	inner = inner ?: open_set(argv[1]);
 
 	ok(!outer || !cpmu_start(outer, &error));
 	for (int i = 0; i < REGIONS; i++) {
