@@ -51,6 +51,14 @@ test_children_and_threads_add_up() {
 	check_json '[.events[] | select(.region == "work").thread // empty] | unique | length == 5'
 }
 
+# Two sets of four would not fit on the counters.
+test_a_library_shares_the_programs_profile() {
+	cpmu_stat --regions -e "$(copies 4 instructions:u)" -- \
+		marked +program 100000 open +library 200000 -library close 100000 -program
+	check_rows library inclusive '.status == "exact" and (.count | near(4e5; 0.005))'
+	check_rows program exclusive '.status == "exact" and (.count | near(4e5; 0.02))'
+}
+
 test_a_killed_command_keeps_its_report() {
 	check_status 137 cpmu stat --regions -e instructions:u -jo json -- \
 		marked +outer +inner 200000 -inner kill

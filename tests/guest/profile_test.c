@@ -152,9 +152,26 @@ TEST(a_recursion_counts_once)
 		 exact(region("deep")->inclusive));
 
 	begin("deep");
-	descend(1);
+	descend(10);
 	check_eq(region("deep")->unended, 1);
-	check(region("deep")->inclusive.values[0]->incomplete);
+	check_turns(region("deep")->inclusive, 110 * 500, 110 * 25);
+}
+
+TEST(a_forgotten_end_loses_no_later_call)
+{
+	open_profile(FOUR, NULL);
+	for (int i = 0; i < 10; i++) {
+		begin("request");
+		spin(1000);
+		begin("parse");
+		spin(2000);
+		if (i != 3)
+			end("parse");
+		end("request");
+	}
+	check_eq(region("request")->calls, 9);
+	check_turns(region("request")->inclusive, 9 * 3000, 9 * 2 * LOOP_SLACK);
+	check_turns(region("parse")->inclusive, 9 * 2000, 9 * LOOP_SLACK);
 }
 
 TEST(names_are_told_by_their_text)

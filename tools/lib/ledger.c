@@ -10,7 +10,7 @@
 #include "message.h"
 
 /* Change it with the layout of the ledger, of a record or of a read's words. */
-#define FORMAT "cpmu regions 1"
+#define FORMAT "cpmu regions 2"
 
 /* Only the pages that are used take memory. */
 #define LEDGER_BYTES (128L << 20)

@@ -29,7 +29,6 @@ struct cpmu_record {
 	uint64_t calls, open, unmatched;
 	uint8_t way; /* enum cpmu_way */
 	bool uncounted; /* its thread has no counters */
-	bool pending; /* calls have ended inside one of its own that has not */
 	bool rough; /* a read cost more than the markers' share allows for */
 	bool torn; /* in a copy: the change never ended */
 	struct cpmu_record *next; /* in its process */

@@ -118,6 +118,17 @@ static COLD int detour_to_begin(struct cpmu_thread *thread, const char *name)
 	return ret;
 }
 
+/* So that a call can replace the counts of those inside it, in a recursion. */
+static inline void note_earlier(struct cpmu_frame *frame, size_t from,
+				size_t to)
+{
+	const struct cpmu_sums *sums = frame->site->record->sums;
+
+	do
+		frame->tabs[from].earlier = sums[from].inclusive;
+	while (++from < to);
+}
+
 static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 					   const char *name)
 {
@@ -138,6 +149,7 @@ static __attribute__((noinline)) int begin(struct cpmu_profile *profile,
 	frame = cpmu_frame_at(thread, thread->top, 1);
 	frame->site = slot->site;
 	frame->site->record->open++;
+	note_earlier(frame, 0, thread->nr_busy_pairs);
 	thread->top = frame;
 	read_into(thread, cpmu_frame_start(thread, frame));
 	return thread->failure.code;
@@ -200,13 +212,14 @@ static inline void close_frame(struct cpmu_thread *thread)
 	const cpmu_pair *now = thread->now,
 			*start = cpmu_frame_start(thread, frame);
 	size_t count = thread->nr_busy_pairs, i = 0;
-	/* Only the outermost call of a recursion adds to the inclusive counts. */
-	uint64_t outermost = -(uint64_t)(record->open == 1);
 	unsigned int sequence;
 
 	if (((const uint64_t *)now)[thread->lapses] !=
-	    ((const uint64_t *)start)[thread->lapses])
+		    ((const uint64_t *)start)[thread->lapses] &&
+	    count < thread->nr_pairs) {
+		note_earlier(frame, count, thread->nr_pairs);
 		count = thread->nr_pairs;
+	}
 	sequence = cpmu_record_change(record);
 	do {
 		cpmu_pair gross = now[i] - start[i];
@@ -215,14 +228,14 @@ static inline void close_frame(struct cpmu_thread *thread)
 		cpmu_pair inclusive = exclusive + frame->tabs[i].inner;
 
 		record->sums[i].exclusive += exclusive;
-		record->sums[i].inclusive += inclusive & outermost;
+		record->sums[i].inclusive = frame->tabs[i].earlier + inclusive;
 		outer->tabs[i].spent += gross + site->share[i].outside;
 		outer->tabs[i].inner += inclusive;
-		frame->tabs[i] = (struct cpmu_tab){};
+		frame->tabs[i].spent = (cpmu_pair){};
+		frame->tabs[i].inner = (cpmu_pair){};
 	} while (++i < count);
 	record->calls++;
 	record->open--;
-	record->pending = !outermost;
 	cpmu_record_settle(record, sequence);
 	thread->top = outer;
 }

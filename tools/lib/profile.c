@@ -179,8 +179,13 @@ struct cpmu_profile *cpmu_profile_create(const char *events,
 					 const char *metrics,
 					 struct cpmu_error *error)
 {
-	struct cpmu_profile *profile = calloc(1, sizeof(*profile));
+	struct cpmu_profile *profile = events || metrics ?
+					       NULL :
+					       cpmu_registry_share();
 
+	if (profile)
+		return profile;
+	profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		(void)cpmu_fail_memory(error);
 	else if (!start(profile, events, metrics, error))
@@ -214,7 +219,7 @@ static void stop(struct cpmu_profile *profile)
 
 void cpmu_profile_close(struct cpmu_profile *profile)
 {
-	if (!profile)
+	if (!profile || (profile->process && !cpmu_registry_release(profile)))
 		return;
 	if (profile->process)
 		stop(profile);

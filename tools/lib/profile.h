@@ -25,10 +25,11 @@ struct cpmu_site {
 /* A call that has not ended. The begin's read follows its tabs. */
 struct cpmu_frame {
 	struct cpmu_site *site;
-	/* These are zero in an unused frame. */
+	/* The first two are zero in an unused frame. */
 	struct cpmu_tab {
 		cpmu_pair spent; /* in inner regions, and in markers */
 		cpmu_pair inner; /* those regions' inclusive counts */
+		cpmu_pair earlier; /* its record's inclusive counts at the begin */
 	} tabs[];
 };
 
@@ -77,6 +78,7 @@ struct cpmu_profile {
 	struct cpmu_process *process; /* NULL if the markers do nothing */
 	pthread_key_t key;
 	struct cpmu_profile *next; /* of those that are open */
+	unsigned int users; /* see cpmu_registry_share() */
 	struct cpmu_thread *threads_at_fork;
 	uintptr_t literals, literals_end; /* the program's read-only memory */
 	struct cpmu_plan plan;
@@ -138,6 +140,15 @@ struct cpmu_site *cpmu_thread_site(struct cpmu_thread *thread, const char *name,
 /* registry.c */
 
 void cpmu_registry_add(struct cpmu_profile *profile);
+
+/*
+ * Under `cpmu stat --regions`, a program and its libraries get the same profile. Two
+ * would need twice the counters, and count each other's markers. NULL if none is open.
+ */
+struct cpmu_profile *cpmu_registry_share(void);
+
+/* Returns whether the caller was its last user. */
+bool cpmu_registry_release(struct cpmu_profile *profile);
 
 /* Deletes its key, and ends its threads. */
 void cpmu_registry_remove(struct cpmu_profile *profile);

@@ -46,9 +46,34 @@ void cpmu_registry_add(struct cpmu_profile *profile)
 
 	pthread_once(&once, set_handlers);
 	pthread_mutex_lock(&lock);
+	profile->users = 1;
 	profile->next = profiles;
 	profiles = profile;
 	pthread_mutex_unlock(&lock);
+}
+
+struct cpmu_profile *cpmu_registry_share(void)
+{
+	struct cpmu_profile *profile;
+
+	pthread_mutex_lock(&lock);
+	profile = profiles;
+	while (profile && !(profile->ledger && profile->users))
+		profile = profile->next;
+	if (profile)
+		profile->users++;
+	pthread_mutex_unlock(&lock);
+	return profile;
+}
+
+bool cpmu_registry_release(struct cpmu_profile *profile)
+{
+	bool last;
+
+	pthread_mutex_lock(&lock);
+	last = !--profile->users;
+	pthread_mutex_unlock(&lock);
+	return last;
 }
 
 void cpmu_registry_remove(struct cpmu_profile *profile)

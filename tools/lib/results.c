@@ -93,8 +93,7 @@ struct doubt {
 	const char *absent, *incomplete, *rough;
 };
 
-static struct doubt doubt_of(struct store *store, struct stretch stretch,
-			     bool inclusive)
+static struct doubt doubt_of(struct store *store, struct stretch stretch)
 {
 	size_t counted = 0, uncounted = 0;
 	struct doubt doubt = {};
@@ -112,9 +111,6 @@ static struct doubt doubt_of(struct store *store, struct stretch stretch,
 		if (record->rough)
 			doubt.rough =
 				"some reads needed a system call, whose cost is in the count";
-		if (record->pending && inclusive)
-			doubt.incomplete = CPMU_INCOMPLETE
-				"the outermost call of a recursion has not ended";
 		if (record->torn)
 			doubt.incomplete = CPMU_INCOMPLETE
 				"a thread stopped in the middle of a marker";
@@ -177,7 +173,7 @@ make_values(const struct work *work, struct stretch stretch, bool inclusive)
 					     sizeof(*values));
 	const struct cpmu_value **list = allocate(store, plan->count,
 						  sizeof(void *));
-	struct doubt doubt = doubt_of(store, stretch, inclusive);
+	struct doubt doubt = doubt_of(store, stretch);
 
 	if (!values || !list)
 		return NULL;
@@ -256,7 +252,7 @@ static bool encloses(const struct cpmu_plan *plan,
 		if (sums->inclusive[i % 2] != sums->exclusive[i % 2])
 			return true;
 	}
-	return record->pending;
+	return false;
 }
 
 static void fill_row(const struct work *work, struct stretch stretch,

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: marked [+NAME | -NAME | TURNS | fork | thread | kill]...
+ * Usage: marked [+NAME | -NAME | TURNS | fork | thread | kill | open | close]...
  * Begins and ends regions and spins, with the events of its environment. After "fork"
- * or "thread" the new task does the rest, and then the old one does too.
+ * or "thread" the new task does the rest, and then the old one does too. After "open"
+ * it marks in a second profile, until "close".
  */
 #include <cpmu.h>
 #include <pthread.h>
@@ -14,7 +15,7 @@
 
 #include "lib/loops.h"
 
-static struct cpmu_profile *profile;
+static struct cpmu_profile *profile, *first;
 
 static void *obey(void *words)
 {
@@ -33,6 +34,12 @@ static void *obey(void *words)
 			pthread_join(thread, NULL);
 		} else if (!strcmp(*word, "kill")) {
 			raise(SIGKILL);
+		} else if (!strcmp(*word, "open")) {
+			first = profile;
+			profile = cpmu_profile_open(NULL, NULL);
+		} else if (!strcmp(*word, "close")) {
+			cpmu_profile_close(profile);
+			profile = first;
 		} else {
 			spin(strtoull(*word, NULL, 10));
 		}
