@@ -50,6 +50,7 @@ struct cpmu_cpu {
 	bool foreign_selector; /* seen, and yet to be logged */
 	bool timer_lapsed; /* the last tick found nothing to rotate */
 	bool missed_deal; /* the leader that settled last was disabled at @slice_ended */
+	bool deal_due; /* in the next tick, whatever is left of the slice */
 
 	/* Sets of counters */
 	u32 attached; /* the scheduler has those that are not on the bench */

@@ -19,8 +19,9 @@ void cpmu_region_begin(struct cpmu_cpu *cpu);
 static __always_inline void
 cpmu_region_extend(struct cpmu_cpu *cpu, const struct cpmu_event *ev, u64 time)
 {
-	if (CPMU_CORE_STOPS_OUR_COUNTERS &&
-	    unlikely(cpmu_now_at(ev, time) == cpu->rejoined_at) && ev->settled)
+	/* A carried event is never settled, and may have outlived its clock. */
+	if (CPMU_CORE_STOPS_OUR_COUNTERS && ev->settled &&
+	    unlikely(cpmu_now_at(ev, time) == cpu->rejoined_at))
 		cpu->settled_at = cpu->rejoined_at;
 }
 

@@ -205,14 +205,18 @@ static bool slice_matters(const struct cpmu_cpu *cpu, u64 now)
 /* Returns when to look again, or 0. */
 static u64 rotate(struct cpmu_cpu *cpu, u64 now)
 {
+	bool deal_due = CPMU_CORE_STOPS_OUR_COUNTERS && cpu->deal_due;
 	u64 end = 0;
+
+	if (deal_due)
+		cpu->deal_due = false;
 
 	/* Not at the last one's del(): the core often adds it again at once. */
 	if (unlikely(cpu->sched.alternating) && !cpu->sched.nr_cpu_wide)
 		cpmu_precedence_end(&cpu->sched);
 	if (slice_matters(cpu, now)) {
 		end = slice_end(cpu, now, cpmu_slice_slack(cpu->slice_length));
-		if (end <= now)
+		if (end <= now || deal_due)
 			end = end_slice_or_wait(cpu, now);
 	}
 	if (slice_matters(cpu, now))
@@ -373,7 +377,7 @@ static void deal_now(struct cpmu_cpu *cpu, u64 began)
 /* Where a pause ends after each event, more may come. A tick sees them all. */
 static void deal_in_a_tick(struct cpmu_cpu *cpu)
 {
-	clear_slice_end(cpu);
+	cpu->deal_due = true;
 	cpu->timer_due = local_clock();
 	hrtimer_start(&cpu->timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
 }
