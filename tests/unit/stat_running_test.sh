@@ -14,8 +14,16 @@ timed() {
 # Leaves its number in the file "pid", and runs until it is ended.
 SLEEPER=(sh -c 'echo $$ >pid; exec sleep 100')
 
+# The same, as the child of a script
+NESTED_SLEEPER=(sh -c '"$@"; :' sh "${SLEEPER[@]}")
+
 check_gone() {
 	check_fails kill -0 "$(cat pid)"
+}
+
+# An orphan stays a zombie until init gets round to it.
+has_ended() {
+	! grep -qs ') [^Z] ' "/proc/$(cat pid)/stat"
 }
 
 # value_of NAME: in the CSV file "csv"
@@ -67,6 +75,16 @@ test_closed_pipe_ends_the_command() {
 	check_eq status "${PIPESTATUS[0]}" 141
 	check_eq errors "$(cat errors)" ''
 	check_gone
+}
+
+test_a_scripts_children_are_ended_too() {
+	timed -I 10 -x , -o - "${NESTED_SLEEPER[@]}" | wait_until test -s pid
+	check has_ended
+	rm pid
+	env --default-signal=HUP cpmu stat -e duration_time -o table "${NESTED_SLEEPER[@]}" &
+	wait_until test -s pid
+	kill -HUP $!
+	wait_until has_ended
 }
 
 test_full_disk_ends_even_a_stubborn_command() {

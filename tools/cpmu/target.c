@@ -108,7 +108,7 @@ void target_online_cpus(struct id_list *cpus)
 }
 
 /* NSpid has our number in each namespace from that of /proc down to our own. */
-void target_require_own_proc(void)
+static bool has_own_proc(void)
 {
 	FILE *status = fopen("/proc/self/status", "re");
 	bool own = status;
@@ -120,9 +120,15 @@ void target_require_own_proc(void)
 			own = strchr(line, '\t') == strrchr(line, '\t');
 	}
 	free(line);
-	if (!own)
+	if (status)
+		fclose(status);
+	return own;
+}
+
+void target_require_own_proc(void)
+{
+	if (!has_own_proc())
 		die("/proc is not that of our PID namespace, so its numbers mean other threads: mount it anew, as 'unshare --mount-proc' does");
-	fclose(status);
 }
 
 bool target_sees_all_threads(void)
@@ -148,6 +154,27 @@ bool target_threads(struct id_list *threads, pid_t process)
 	globfree(&found);
 	free(pattern);
 	return exists;
+}
+
+void target_descendants(struct id_list *processes, pid_t process)
+{
+	struct id_list threads = {};
+
+	if (has_own_proc())
+		target_threads(&threads, process);
+	for (size_t i = 0; i < threads.count; i++) {
+		char *text = read_text("/proc/%d/task/%d/children", process,
+				       threads.ids[i]);
+		char *rest = text;
+		pid_t child;
+
+		while (rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0) {
+			id_list_add(processes, child);
+			target_descendants(processes, child);
+		}
+		free(text);
+	}
+	id_list_free(&threads);
 }
 
 /* From the state on. That follows the name, which may hold anything. */

@@ -50,6 +50,9 @@ bool target_cpu_time(const char *stat, int cpu, struct target_time *time);
 /* Adds the threads of @process, or of all for -1. False if it is gone. */
 bool target_threads(struct id_list *threads, pid_t process);
 
+/* Adds the children of @process, and theirs, as far as /proc shows them. */
+void target_descendants(struct id_list *processes, pid_t process);
+
 /* Whether a thread, or with @whole_process any of its process, still runs. */
 bool target_alive(pid_t thread, bool whole_process);
 

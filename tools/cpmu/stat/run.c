@@ -62,21 +62,54 @@ static struct timespec timespec_of(uint64_t ns)
 	return (struct timespec){ ns / NS_PER_SECOND, ns % NS_PER_SECOND };
 }
 
+static bool any_alive(const struct id_list *list, bool processes)
+{
+	for (size_t i = 0; list && i < list->count; i++) {
+		if (target_alive(list->ids[i], processes))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A shell that dies of a signal leaves its children running, so they get it too.
+ * Those that have been found are kept in @descendants.
+ */
+static void signal_all(struct id_list *descendants, int number)
+{
+	if (running) {
+		target_descendants(descendants, running);
+		kill(running, number);
+	}
+	for (size_t i = 0; i < descendants->count; i++)
+		kill(descendants->ids[i], number);
+}
+
 static void leave_no_command(void)
 {
 	const struct timespec pause = timespec_of(WATCH_NS);
 	uint64_t deadline = now_ns() + GRACE_NS;
+	struct id_list descendants = {};
 
-	if (!running)
-		return;
-	kill(running, SIGTERM);
-	while (!waitpid(running, NULL, WNOHANG)) {
-		if (now_ns() > deadline + GRACE_NS)
-			return;
+	signal_all(&descendants, SIGTERM);
+	while (now_ns() < deadline + GRACE_NS) {
+		if (running && waitpid(running, NULL, WNOHANG))
+			running = 0;
+		if (!running && !any_alive(&descendants, true))
+			break;
 		if (now_ns() > deadline)
-			kill(running, SIGKILL);
+			signal_all(&descendants, SIGKILL);
 		nanosleep(&pause, NULL);
 	}
+	id_list_free(&descendants);
+}
+
+static void hang_up(void)
+{
+	struct id_list descendants = {};
+
+	signal_all(&descendants, SIGHUP);
+	id_list_free(&descendants);
 }
 
 void run_init(void)
@@ -166,15 +199,6 @@ void run_start(struct run *run)
 	running = run->child;
 }
 
-static bool any_alive(const struct id_list *list, bool processes)
-{
-	for (size_t i = 0; list && i < list->count; i++) {
-		if (target_alive(list->ids[i], processes))
-			return true;
-	}
-	return false;
-}
-
 static bool watches_tasks(const struct run *run)
 {
 	return !run->command && ((run->processes && run->processes->count) ||
@@ -237,7 +261,9 @@ static bool interrupt(struct run *run, const siginfo_t *info)
 	if (again || action.sa_handler == SIG_IGN)
 		kill(run->child, SIGTERM);
 	/* The terminal has told it of Ctrl-C, but may tell only us of a hangup. */
-	else if (info->si_code != SI_KERNEL || info->si_signo == SIGHUP)
+	else if (info->si_signo == SIGHUP)
+		hang_up();
+	else if (info->si_code != SI_KERNEL)
 		kill(run->child, info->si_signo);
 	run->status = EXIT_SIGNALLED + info->si_signo;
 	return again;
