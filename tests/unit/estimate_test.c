@@ -77,6 +77,7 @@ static void no_time_on_a_counter_is_not_a_zero(void **state)
 	assert_false(waited.has_count || idle.has_count);
 	assert_non_null(strstr(waited.reason, "never had a turn"));
 	assert_non_null(strstr(idle.reason, "did not run"));
+	assert_non_null(strstr(SUM({ .raw = 1 }).reason, "no times"));
 }
 
 static void the_interval_follows_the_drivers_formula(void **state)

@@ -201,9 +201,12 @@ void cpmu_estimate_finish(const struct cpmu_estimate *sum,
 
 	if (!sum->running) {
 		value->status = CPMU_NOT_COUNTED;
-		value->reason = sum->enabled ?
-					"it never had a turn on a counter" :
-					"the target did not run";
+		if (sum->enabled)
+			value->reason = "it never had a turn on a counter";
+		else if (sum->raw)
+			value->reason = "the kernel gave a count but no times";
+		else
+			value->reason = "the target did not run";
 	} else if (sum->running == sum->enabled) {
 		value->status = CPMU_EXACT;
 		value->count = sum->count;
