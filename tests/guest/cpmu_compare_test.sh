@@ -38,4 +38,11 @@ test_a_report_of_stat_is_a_baseline() {
 	check_json '.commands[0].rows[0].change | .before > 9600000 and all(.ci95[]; near(0.0052; 0.05))'
 }
 
+test_so_is_a_detailed_one() {
+	cpmu stat --json -o old -r 2 -d true
+	cpmu compare --baseline old --max-runs 1 --save new true >/dev/null
+	cpmu compare --baseline new --max-runs 1 --json true >json
+	check_json 'any(.commands[0].rows[]; .name == "l1d-miss-rate")'
+}
+
 run_tests "$@"

@@ -62,6 +62,7 @@ refuses "do not go with -A" stat -aA --per-socket true
 refuses "does not go with -G" stat --for-each-cgroup a -G b true
 refuses "does not go with -D or --control" stat --function main -D 5 true
 refuses "perf stat has --per-die, but cpmu lacks it: there are -A" stat --per-die true
+refuses "lacks perf's way to turn an option off" stat -v --no-verbose true
 refuses "perf stat has --td-level, but" stat --td-level=2 true
 for letter in b g n S T; do
 	refuses "perf stat has -$letter, --" stat -a$letter true

@@ -51,6 +51,8 @@ test_when_it_ends() {
 test_fail_above() {
 	check_status 1 compare --fail-above 'Peak-Memory = 50 %' --markdown "$SMALL" "$LARGE"
 	check_grep "^- Failed: '$LARGE' is worse by more than 50% in peak-memory" output
+	check_status 1 compare --fail-above peak-memory=50 --fail-above peak-memory=150 \
+		"$SMALL" "$LARGE"
 	check_status 0 compare --fail-above peak-memory=150 "$SMALL" "$LARGE"
 	check_status 0 compare --fail-above peak-memory=1 --more-is-better peak-memory \
 		"$SMALL" "$LARGE"
@@ -71,6 +73,11 @@ test_words_and_shells() {
 	check_status 125 compare true 'echo $(touch ran)'
 	check test ! -e ran
 	check_status 127 compare true no-such-program
+	for words in '$1' '"it'\''s ${@}"'; do
+		check_status 125 compare true "echo $words"
+		check_grep "a shell's own variables" output
+	done
+	check_status 0 compare true "echo '\$1' \\\$2"
 }
 
 test_a_failed_run_stops_it() {
@@ -136,6 +143,30 @@ test_saved_baseline() {
 	check_status 1 compare --baseline other --fail-above peak-memory=50 "$LARGE"
 	check_grep 'Warning: the baseline is from another CPU: Z80, not' output
 	check_grep 'Warning: the baseline is from another PMU: abacus, not' output
+}
+
+test_a_failed_save_keeps_the_baseline() {
+	compare --save saved true >/dev/null
+	cp saved before
+	check_status 125 prlimit --fsize=200 cpmu compare -e duration_time -o /dev/null --save saved true
+	check cmp saved before
+	check_eq files "$(echo saved*)" saved
+	compare --save saved true >/dev/null
+	check_fails cmp saved before
+}
+
+test_a_closed_pipe_is_no_error_to_report() {
+	{ wait_until test -e closed && compare true true; } 2>errors | { exec <&- && : >closed; }
+	check_eq status "${PIPESTATUS[0]}" 141
+	check_eq errors "$(cat errors)" ''
+}
+
+test_a_baseline_is_of_a_whole_command() {
+	for option in --no-inherit --delay=1 --timeout=9000; do
+		cpmu stat -e duration_time -r 2 --json -o part $option true
+		check_status 125 compare --baseline part true
+		check_grep "made with ${option%=*}, and" output
+	done
 }
 
 # As the first release wrote it

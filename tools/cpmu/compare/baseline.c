@@ -5,10 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../../lib/topdown.h"
 #include "../json_file.h"
 #include "../report/phrase.h"
+#include "../stat/plan.h"
 
 /* Of a command: the events and the metrics' inputs, the metrics, and resources */
 #define MAX_ROWS (2 * CPMU_MAX_EVENTS + CPMU_MAX_METRICS + 2)
@@ -179,6 +181,8 @@ static void read_saved(struct baseline *baseline, const struct place *root)
 {
 	baseline->setting.events = optional_text(root, "event_list");
 	baseline->setting.metrics = optional_text(root, "metric_list");
+	if (has(root, "detail"))
+		baseline->setting.detail = count(root, "detail", UINT8_MAX);
 	baseline->setting.no_aslr = flag(root, "no_aslr");
 	baseline->nr_subjects = length(root, "commands", STUDY_MAX_COMMANDS);
 	if (!baseline->nr_subjects)
@@ -233,7 +237,7 @@ static bool is_repeated(const struct subject *subject, const char *name)
 }
 
 /* Returns their names, as a list. */
-static const char *read_stat_rows(struct subject *subject,
+static const char *read_stat_rows(struct baseline *baseline,
 				  const struct place *root,
 				  enum series_kind kind)
 {
@@ -241,6 +245,7 @@ static const char *read_stat_rows(struct subject *subject,
 					      "cgroup", "function" };
 	const char *key = kind == SERIES_EVENT ? "events" : "metrics";
 	const char *median = kind == SERIES_EVENT ? "count" : "value";
+	struct subject *subject = baseline->subjects;
 	bool has_tree = false;
 	const char *list;
 	char *names = NULL;
@@ -248,6 +253,7 @@ static const char *read_stat_rows(struct subject *subject,
 	for (size_t i = 0; i < length(root, key, MAX_ROWS); i++) {
 		struct place row = item(root, key, i, "name");
 		struct series *series = add_row(subject, &row, kind);
+		unsigned int detail = plan_detail_of(series->name);
 
 		for (size_t j = 0; j < ARRAY_SIZE(scopes); j++) {
 			if (has(&row, scopes[j]))
@@ -261,6 +267,9 @@ static const char *read_stat_rows(struct subject *subject,
 			read_summary(series, &row, median, "spread");
 		if (has(&row, "topdown"))
 			has_tree = true;
+		else if (detail)
+			baseline->setting.detail = MAX(baseline->setting.detail,
+						       detail);
 		else if (!is_repeated(subject, series->name))
 			append_item(&names, series->name);
 	}
@@ -284,11 +293,14 @@ static void read_stat(struct baseline *baseline, const struct place *root)
 	if (has(root, "mode"))
 		die("%s was made with --all-user or --all-kernel, which compare lacks: make it with :u or :k",
 		    root->path);
+	if (has(root, "scope"))
+		die("%s was made with %.40s, and a baseline is of a whole command",
+		    root->path, text(root, "scope"));
 	subject->runs = count(root, "runs", MAX_SUMMARISED_RUNS);
 	baseline->had_failures = has(root, "failed_runs") &&
 				 number(root, "failed_runs", SERIES_EVENT) > 0;
-	baseline->setting.events = read_stat_rows(subject, root, SERIES_EVENT);
-	baseline->setting.metrics = read_stat_rows(subject, root,
+	baseline->setting.events = read_stat_rows(baseline, root, SERIES_EVENT);
+	baseline->setting.metrics = read_stat_rows(baseline, root,
 						   SERIES_METRIC);
 	elapsed = add_series(subject, SERIES_ELAPSED, SERIES_RESOURCE);
 	elapsed->unit = "ns";

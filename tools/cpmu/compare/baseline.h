@@ -14,6 +14,7 @@
 struct setting {
 	const char *cpu, *pmu;
 	const char *events, *metrics; /* as for -e and -M */
+	unsigned int detail; /* as for stat -d */
 	bool no_aslr;
 };
 

@@ -2,6 +2,7 @@
 /* `cpmu compare`: did it get faster? */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "../commands.h"
@@ -51,6 +52,7 @@ static void choose_events(struct comparison *comparison)
 				    then->events ?: DEFAULT_EVENTS);
 		if (then->metrics)
 			append_item(&stat->metrics, then->metrics);
+		stat->detail = then->detail;
 	}
 	for (size_t i = 0; i < options->nr_limits; i++) {
 		if (!strcasecmp(options->limits[i].name,
@@ -96,19 +98,43 @@ static void begin_study(struct comparison *comparison)
 static void write_report(const struct comparison *comparison, const char *path,
 			 bool as_json)
 {
-	struct report_output output = { .path = path, .file = stdout };
-	bool to_file = path && strcmp(path, "-") != 0;
+	struct report_output output = { .fd = STDOUT_FILENO };
 
-	if (to_file)
-		report_open(&output);
+	if (path && strcmp(path, "-") != 0)
+		output.path = path;
+	report_open(&output);
 	if (as_json)
 		comparison_json(output.file, comparison);
 	else
 		comparison_print(output.file, comparison);
-	if (to_file)
-		report_close(&output);
-	else
-		fflush(stdout);
+	report_close(&output);
+}
+
+/* The new baseline, until it is whole */
+static char *draft;
+
+static void remove_draft(void)
+{
+	if (draft)
+		unlink(draft);
+}
+
+/* A full disk must not cost the old baseline. */
+static void save(const struct comparison *comparison, const char *path)
+{
+	struct stat old;
+
+	if (!strcmp(path, "-") || lstat(path, &old) || !S_ISREG(old.st_mode)) {
+		write_report(comparison, path, true);
+		return;
+	}
+	draft = formatted("%s.%d", path, getpid());
+	atexit(remove_draft);
+	write_report(comparison, draft, true);
+	if (chmod(draft, old.st_mode) || rename(draft, path))
+		die("cannot write %s: %m", path);
+	free(draft);
+	draft = NULL;
 }
 
 static void report(const struct comparison *comparison)
@@ -120,7 +146,7 @@ static void report(const struct comparison *comparison)
 	if (options->save && comparison->ending == ENDED_BY_SIGNAL)
 		complain("interrupted, so %s is not written", options->save);
 	else if (options->save)
-		write_report(comparison, options->save, true);
+		save(comparison, options->save);
 
 	/* The log of a job says why it failed, wherever the report went. */
 	if (options->output || options->format != COMPARE_TABLE) {
@@ -156,6 +182,7 @@ int compare_main(int argc, char **argv)
 		.pmu = pmu,
 		.events = options->stat.events,
 		.metrics = options->stat.metrics,
+		.detail = options->stat.detail,
 		.no_aslr = options->no_aslr,
 	};
 

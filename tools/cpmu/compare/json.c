@@ -129,6 +129,8 @@ void comparison_json(FILE *out, const struct comparison *comparison)
 	text_json_set(root, "pmu", text_json(setting->pmu));
 	text_json_set(root, "event_list", text_json(setting->events));
 	text_json_set(root, "metric_list", text_json(setting->metrics));
+	if (setting->detail)
+		text_json_set(root, "detail", whole(setting->detail));
 	text_json_set(root, "no_aslr", truth(setting->no_aslr));
 	text_json_set(root, "baseline", text_json(comparison->baseline.path));
 	text_json_set(root, "tolerance", real(comparison->options.tolerance));

@@ -219,11 +219,36 @@ static char **copy_words(const char *const *words, size_t count)
 	return copy;
 }
 
+/* Whether it has $1, $@ or their kin, which wordexp() would take from our own. */
+static bool uses_arguments(const char *text)
+{
+	char quote = '\0';
+
+	for (; *text; text++) {
+		if (*text == quote) {
+			quote = '\0';
+		} else if (quote == '\'') {
+			continue;
+		} else if (*text == '\\' && text[1]) {
+			text++;
+		} else if (!quote && strchr("'\"", *text)) {
+			quote = *text;
+		} else if (*text == '$' && strspn(text + 1 + (text[1] == '{'),
+						  "0123456789@*#$")) {
+			return true;
+		}
+	}
+	return false;
+}
+
 static char **split(const char *text)
 {
 	wordexp_t found;
 	char **words;
 
+	if (uses_arguments(text))
+		die("'%s' uses a shell's own variables, such as $1: add --shell, or quote the $",
+		    text);
 	switch (wordexp(text, &found, WRDE_NOCMD | WRDE_UNDEF)) {
 	case 0:
 		break;
@@ -232,7 +257,8 @@ static char **split(const char *text)
 		die("'%s' needs a shell: add --shell, or quote its special characters",
 		    text);
 	case WRDE_BADVAL:
-		die("'%s' uses a variable that is not set", text);
+		die("'%s' uses a variable that is not set: for ${NAME:-default}, add --shell",
+		    text);
 	default:
 		die("cannot split '%s' into words: is a quote left open?",
 		    text);

@@ -135,7 +135,9 @@ static struct change_rules rules_for(const struct series *series,
 		rules.more_is_better |= series_is(series,
 						  options->more_is_better[i]);
 	for (size_t i = 0; i < options->nr_limits; i++) {
-		if (series_is(series, options->limits[i].name)) {
+		if (series_is(series, options->limits[i].name) &&
+		    (!rules.has_limit ||
+		     options->limits[i].share < rules.limit)) {
 			rules.has_limit = true;
 			rules.limit = options->limits[i].share;
 		}

@@ -194,6 +194,8 @@ void report_json(const struct report_output *output,
 	text_json_set(root, "schema", whole(SCHEMA));
 	if (output->mode)
 		text_json_set(root, "mode", text_json(output->mode));
+	if (output->scope && report->runs)
+		text_json_set(root, "scope", text_json(output->scope));
 	if (report->time_ns)
 		text_json_set(root, "time_ns", whole(report->time_ns));
 	if (report->runs || report->passes.count || report->regions.reads)

@@ -146,6 +146,8 @@ struct report_output {
 	bool metrics_only;
 	bool plain_numbers; /* no commas in the table's */
 	const char *mode; /* of all the events: "user", "kernel" or NULL */
+	const char *
+		scope; /* the option by which it is not the whole command, or NULL */
 	const char *pmu; /* that counts */
 	/* The rest starts zeroed. */
 	FILE *file;

@@ -188,6 +188,25 @@ static void refuse_lacking(int option, int index)
 	}
 }
 
+static bool is_long_option(const char *name)
+{
+	const struct option *option = long_options;
+
+	while (option->name && strcmp(option->name, name) != 0)
+		option++;
+	return option->name;
+}
+
+/* perf takes "--no-" before any of its options. @word is NULL after the last. */
+static void refuse_negation(const char *word)
+{
+	if (word && !strncmp(word, "--no-", strlen("--no-")) &&
+	    !is_long_option(word + strlen("--")) &&
+	    is_long_option(word + strlen("--no-")))
+		die("cpmu lacks perf's way to turn an option off: leave out %s, and the option",
+		    word);
+}
+
 static void set_format(struct report_output *output, enum report_format format)
 {
 	if (output->format != REPORT_TABLE && output->format != format)
@@ -457,16 +476,36 @@ static void check_perfs_options(const struct stat_options *options,
 		die("choose one of -o and --log-fd");
 }
 
+static const char *scope_of(const struct stat_options *options)
+{
+	if (options->cpus.count)
+		return options->all_cpus ? "--all-cpus" : "--cpu";
+	if (!stat_counts_command(options))
+		return options->processes.count ? "--pid" : "--tid";
+	if (options->no_inherit)
+		return "--no-inherit";
+	if (options->control)
+		return "--control";
+	if (options->delay_ms)
+		return "--delay";
+	return options->timeout_ns ? "--timeout" : NULL;
+}
+
+static int next_option(int argc, char **argv, int *index)
+{
+	refuse_negation(argv[optind ?: 1]);
+	return getopt_long(argc, argv,
+			   "+AaBC:D:de:G:hI:ijM:o:p:r:t:vx:" LACKING_LETTERS,
+			   long_options, index);
+}
+
 void stat_parse_options(struct stat_options *options, int argc, char **argv)
 {
 	struct pending pending = {};
 	int option, index = 0;
 
 	*options = (struct stat_options){ .source = &counter_source };
-	while ((option = getopt_long(
-			argc, argv,
-			"+AaBC:D:de:G:hI:ijM:o:p:r:t:vx:" LACKING_LETTERS,
-			long_options, &index)) != -1) {
+	while ((option = next_option(argc, argv, &index)) != -1) {
 		refuse_lacking(option, index);
 		if (!take_report_option(&options->output, &pending, option) &&
 		    !take_time_option(options, &pending, option) &&
@@ -495,6 +534,7 @@ void stat_parse_options(struct stat_options *options, int argc, char **argv)
 		regions_select(options);
 	if (options->nr_functions)
 		meter_select(options);
+	options->output.scope = scope_of(options);
 	free(pending.each_cgroup);
 }
 

@@ -28,6 +28,15 @@ static const struct detail {
 	  "L1-dcache-prefetch-misses / L1-dcache-prefetches" },
 };
 
+unsigned int plan_detail_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(details); i++) {
+		if (!strcmp(details[i].name, name))
+			return details[i].level;
+	}
+	return 0;
+}
+
 static void add_detail(struct cpmu_vocabulary *vocabulary, char **metrics,
 		       const struct detail *detail)
 {

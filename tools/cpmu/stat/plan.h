@@ -40,6 +40,9 @@ struct plan {
 void plan_make(struct plan *plan, const struct stat_options *options);
 void plan_free(struct plan *plan);
 
+/* How often -d must be given for the metric @name, or 0 if it is not one of those. */
+unsigned int plan_detail_of(const char *name);
+
 /* Sets the metrics of @report, for the caller to free, from its counts. */
 void plan_derive(const struct plan *plan, size_t nr_events,
 		 struct report *report);
