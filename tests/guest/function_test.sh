@@ -56,6 +56,14 @@ test_calls_that_never_return() {
 		'null the function was not called'
 }
 
+test_a_switch_in_a_stripped_file() {
+	[ "$ARCH" = amd64 ] || skip 'GCC keeps functions whole here'
+	measure --function choose -- stripped
+	check_eq likely "$(field choose '"\(.calls) \(.status)"')" '30 exact'
+	measure --function choose -- stripped unlikely
+	check_eq unlikely "$(field choose '"\(.calls) \(.incomplete)"')" '25 true'
+}
+
 test_follows_children_but_not_bystanders() {
 	calls forever &
 	at_end "kill $!"

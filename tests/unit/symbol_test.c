@@ -350,6 +350,14 @@ static void finds_where_calls_end(void **state)
 	}
 }
 
+static void finds_cases_in_other_parts(void **state)
+{
+	expect_flow(
+		"amd64", "split",
+		"entry:split,return:at_leaf,return:at_likely,return:at_unlikely");
+	expect_flow("amd64", "shy", "entry:shy,return:at_shy");
+}
+
 static void refuses_what_a_probe_could_harm_or_miss(void **state)
 {
 	expect_flow("amd64", "overlapping", "code cannot be told from data");
@@ -458,6 +466,7 @@ int main(void)
 		cmocka_unit_test(tells_the_file_from_the_name),
 		cmocka_unit_test(takes_symbols_only_from_the_same_build),
 		cmocka_unit_test(finds_where_calls_end),
+		cmocka_unit_test(finds_cases_in_other_parts),
 		cmocka_unit_test(refuses_what_a_probe_could_harm_or_miss),
 		cmocka_unit_test(refuses_other_kinds_of_file),
 		cmocka_unit_test(knows_the_loader),

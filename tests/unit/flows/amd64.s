@@ -38,6 +38,28 @@ function interpreter
 at_case:	ret
 end interpreter
 
+function split
+		add %rdi, %rax
+		jmp *%rax
+at_likely:	ret
+end split
+
+function split.cold
+		jmp leaf
+at_unlikely:	ret
+end split.cold
+
+/* The table is in the cold part, and a case in the other. */
+function shy
+		jmp shy.cold.1
+at_shy:		ret
+end shy
+
+function shy.cold.1
+		add %rdi, %rax
+		jmp *%rax
+end shy.cold.1
+
 function catcher
 		call leaf
 at_try:		ret

@@ -21,6 +21,7 @@ struct body {
 	struct step *steps; /* in the order in which they were found */
 	size_t nr_steps;
 	bool has_hidden_paths, jumps_framed;
+	bool parts_sought, parts_known; /* the others of its function */
 	uint64_t fault; /* where it could not be decoded */
 };
 

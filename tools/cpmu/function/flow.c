@@ -19,6 +19,7 @@ struct place {
 	struct image *image;
 	uint64_t address;
 	bool framed;
+	bool has_cases; /* a table may lead anywhere in its body */
 };
 
 struct places {
@@ -109,8 +110,8 @@ static bool add_implementations(struct places *places, struct image *image,
 
 		known = step->kind != INSTRUCTION_CALL || step->target;
 		if (address)
-			add_place(places,
-				  (struct place){ image, address, false });
+			add_place(places, (struct place){ .image = image,
+							  .address = address });
 	}
 	body_close(&body);
 	if (!known)
@@ -123,7 +124,7 @@ static bool add_function(struct places *places, struct image *image,
 {
 	if (is_ifunc)
 		return add_implementations(places, image, address);
-	add_place(places, (struct place){ image, address, false });
+	add_place(places, (struct place){ .image = image, .address = address });
 	return true;
 }
 
@@ -217,11 +218,46 @@ static void follow_pointer(struct tracer *tracer, const struct body *body,
 	free(targets.list);
 }
 
-static void examine(struct tracer *tracer, const struct body *body,
+struct part_search {
+	struct places *pending;
+	struct place place;
+};
+
+static void add_part(uint64_t address, void *context)
+{
+	struct part_search *search = context;
+
+	search->place.address = address;
+	add_place(search->pending, search->place);
+}
+
+/* GCC moves unlikely cases to a cold part, to which no direct jump need lead. */
+static void follow_table(struct tracer *tracer, struct body *body,
+			 const struct step *step)
+{
+	struct part_search search = {
+		&tracer->pending,
+		{ body->image, 0, step->framed, true },
+	};
+
+	if (body->extent.loose || body->image->is_go || step->instruction.slot)
+		return;
+	if (!body->parts_sought)
+		body->parts_known = symbol_each_part(body->image,
+						     body->extent.start,
+						     add_part, &search);
+	body->parts_sought = true;
+	/* An escape has a mark of its own. */
+	if (step->framed || step->instruction.kind == INSTRUCTION_SWITCH)
+		tracer->flow->may_lack_parts |= !body->parts_known;
+}
+
+static void examine(struct tracer *tracer, struct body *body,
 		    const struct step *step)
 {
-	struct place target = { body->image, step->instruction.target,
-				step->framed };
+	struct place target = { .image = body->image,
+				.address = step->instruction.target,
+				.framed = step->framed };
 
 	switch (step->instruction.kind) {
 	case INSTRUCTION_RETURN:
@@ -231,7 +267,11 @@ static void examine(struct tracer *tracer, const struct body *body,
 	case INSTRUCTION_BRANCH:
 		follow(tracer, body, step, target);
 		break;
+	case INSTRUCTION_SWITCH:
+		follow_table(tracer, body, step);
+		break;
 	case INSTRUCTION_POINTER_JUMP:
+		follow_table(tracer, body, step);
 		if (!step->framed)
 			follow_pointer(tracer, body, step);
 		break;
@@ -272,6 +312,10 @@ static void explore(struct tracer *tracer, struct place place)
 
 	if (!body)
 		return;
+	if (place.has_cases) {
+		body->has_hidden_paths = true;
+		body->jumps_framed |= place.framed;
+	}
 	if (!body_walk(body, place.address, place.framed)) {
 		fail(tracer, "code cannot be told from data", body->image,
 		     body->fault);

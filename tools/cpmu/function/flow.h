@@ -19,6 +19,7 @@ struct flow {
 	/* The function's own, and those that it jumps to */
 	struct body *bodies;
 	size_t nr_bodies;
+	bool may_lack_parts; /* and so the returns that are in them */
 	char *problem; /* why it cannot be probed, or NULL */
 };
 

@@ -37,9 +37,11 @@ static void explain(struct account *account, enum cpmu_status status,
 }
 
 /* @bad_cpu is one whose counters failed while BPF could still read them. */
-static void judge(struct account *account, int bad_cpu)
+static void judge(const struct ledger *ledger, struct account *account,
+		  int bad_cpu)
 {
-	const struct tally *tally = &account->latest;
+	const struct tally *tally = &account->latest, *all = &account->so_far;
+	unsigned int bit = 1U << account->key.function;
 	unsigned long long calls = tally_calls(tally);
 
 	account->incomplete = false;
@@ -53,6 +55,13 @@ static void judge(struct account *account, int bad_cpu)
 			formatted(
 				"CPU %d lost its counters, or they stood still",
 				bad_cpu));
+	} else if (ledger->lacking & bit && tally->measured &&
+		   all->entered > tally_calls(all)) {
+		account->incomplete = true;
+		explain(account, CPMU_ESTIMATED,
+			formatted(
+				"incomplete: %llu calls may have returned unseen, from a cold part that a stripped file does not name",
+				all->entered - tally_calls(all)));
 	} else if (tally->measured < calls) {
 		explain(account,
 			tally->measured ? CPMU_ESTIMATED : CPMU_NOT_COUNTED,
@@ -158,7 +167,7 @@ void ledger_update(struct ledger *ledger, struct bank *bank,
 	qsort(ledger->accounts, ledger->count, sizeof(*ledger->accounts),
 	      compare_accounts);
 	for (size_t i = 0; i < ledger->count; i++)
-		judge(&ledger->accounts[i],
+		judge(ledger, &ledger->accounts[i],
 		      bad_cpus[ledger->accounts[i].key.function]);
 }
 

@@ -19,6 +19,7 @@ struct account {
 struct ledger {
 	struct account *accounts;
 	size_t count;
+	unsigned int lacking; /* a bit for each function that may return unseen */
 };
 
 /* Takes in the calls that have returned since the last time. */

@@ -77,6 +77,13 @@ int name_distance(const char *typed, const char *name)
 	return NAME_FAR;
 }
 
+const char *name_cold_suffix(const char *symbol)
+{
+	const char *suffix = strstr(symbol, ".cold");
+
+	return suffix && strchr(".", suffix[strlen(".cold")]) ? suffix : NULL;
+}
+
 char *name_file_colon(char *text)
 {
 	char *colon = NULL;

@@ -20,6 +20,9 @@ bool name_equal(const char *a, const char *b);
 /* How unlikely it is that @typed was meant for @name: from 0 to NAME_FAR. */
 int name_distance(const char *typed, const char *name);
 
+/* Where "NAME.cold" or "NAME.cold.1" has its suffix, or NULL. */
+const char *name_cold_suffix(const char *symbol);
+
 /* The colon of "FILE:NAME", or NULL. Names have colons too. */
 char *name_file_colon(char *text);
 

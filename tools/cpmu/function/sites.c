@@ -123,6 +123,8 @@ void sites_add(struct probes *probes, struct objects *objects, pid_t process,
 				at.is_ifunc))
 			die("cannot measure '%s': %s", functions[i],
 			    flows[i].problem);
+		if (flows[i].may_lack_parts)
+			probes->lacking |= 1U << i;
 		if (at.image->is_go)
 			add_go_switches(probes, objects, at.image, process);
 	}
@@ -146,7 +148,7 @@ bool sites_in_library(const struct probes *probes)
 
 void sites_widen(struct probes *probes, bool libraries_too)
 {
-	struct probes merged = {};
+	struct probes merged = { .lacking = probes->lacking };
 
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct probe *probe = &probes->list[i];

@@ -20,6 +20,7 @@ struct probe {
 struct probes {
 	struct probe *list;
 	size_t count;
+	unsigned int lacking; /* a bit for each function that may need more */
 };
 
 /* Adds those for @process, whose files are @objects. */

@@ -79,13 +79,10 @@ static void add_near(struct search *search, const char *symbol, int distance)
 	search->nr_near += search->nr_near < MAX_NEAR;
 }
 
-/* GCC moves unlikely code to "NAME.cold" or "NAME.cold.1". */
+/* GCC moves unlikely code to a part with a name of its own. */
 static bool is_cold_part(const struct search *search, const char *symbol)
 {
-	const char *suffix = strstr(symbol, ".cold");
-
-	return suffix && !search->image->is_go &&
-	       strchr(".", suffix[strlen(".cold")]);
+	return !search->image->is_go && name_cold_suffix(symbol);
 }
 
 static bool is_named(struct search *search, const char *symbol, bool suggest)
@@ -291,4 +288,62 @@ enum symbol_status symbol_find(struct symbol *symbol, const struct image *image,
 	status = search_image(&search);
 	free(search.name);
 	return status;
+}
+
+struct parts {
+	const struct image *named;
+	uint64_t start;
+	const char *name; /* one of those at the start */
+	bool has_sources, has_statics;
+	void (*visit)(uint64_t address, void *context);
+	void *context;
+};
+
+static bool is_part_of(const char *part, const char *whole)
+{
+	size_t length = strlen(whole);
+
+	return !strncmp(part, whole, length) &&
+	       name_cold_suffix(part) == part + length;
+}
+
+static void match_part(const struct image_symbol *symbol, void *context)
+{
+	const struct parts *parts = context;
+
+	/* An empty part has the address of whatever follows it. */
+	if (GELF_ST_TYPE(symbol->entry.st_info) == STT_FUNC &&
+	    symbol->entry.st_size &&
+	    (is_part_of(symbol->name, parts->name) ||
+	     is_part_of(parts->name, symbol->name)))
+		parts->visit(symbol->entry.st_value, parts->context);
+}
+
+/* A part is named after just one of its function's aliases. */
+static void match_alias(const struct image_symbol *symbol, void *context)
+{
+	unsigned char info = symbol->entry.st_info;
+	struct parts *parts = context;
+
+	parts->has_sources |= GELF_ST_TYPE(info) == STT_FILE;
+	parts->has_statics |= info == GELF_ST_INFO(STB_LOCAL, STT_FUNC);
+	if (symbol->entry.st_value != parts->start || !symbol->entry.st_size)
+		return;
+	parts->name = symbol->name;
+	image_each_symbol(parts->named, parts->named->symtab, match_part,
+			  parts);
+}
+
+bool symbol_each_part(const struct image *image, uint64_t start,
+		      void (*visit)(uint64_t address, void *), void *context)
+{
+	struct parts parts = { .named = image->debug ?: image,
+			       .start = start,
+			       .visit = visit,
+			       .context = context };
+
+	/* ld -x and strip -x drop the parts, and each drops one of these too. */
+	return image_each_symbol(parts.named, parts.named->symtab, match_alias,
+				 &parts) &&
+	       parts.has_sources && parts.has_statics;
 }

@@ -31,4 +31,11 @@ struct symbol {
 enum symbol_status symbol_find(struct symbol *symbol, const struct image *image,
 			       const char *name, enum symbol_scope scope);
 
+/*
+ * Visits the cold parts of the function at @start, or the function of the cold
+ * part there. False if the file's symbols do not tell of such parts.
+ */
+bool symbol_each_part(const struct image *image, uint64_t start,
+		      void (*visit)(uint64_t address, void *), void *context);
+
 #endif /* CPMU_SYMBOL_H */

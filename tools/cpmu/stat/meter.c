@@ -95,6 +95,7 @@ static void *meter_open(const struct stat_options *options, const char *events,
 		sites_add(&probes, &objects[i], processes->ids[i],
 			  options->functions, options->nr_functions);
 	}
+	meter->ledger.lacking = probes.lacking;
 	choose_settings(meter, &probes);
 	if (meter->settings.follow_children)
 		sites_widen(&probes, options->children);
