@@ -87,6 +87,14 @@ test_says_what_it_did_not_follow() {
 	check [ ! -s errors ]
 }
 
+test_an_ifunc_whose_other_choice_is_called() {
+	measure --function pick -- calls pick
+	check_function pick 10 10
+	measure --function pick -- calls pick plain
+	check_eq status "$(field pick .status)" estimated
+	check_grep 'several implementations' report
+}
+
 test_library_functions_in_a_real_program() {
 	seq 2000 >numbers
 	measure --function libc:malloc --function fwrite_unlocked -- \

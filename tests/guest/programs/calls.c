@@ -124,6 +124,21 @@ PROBED void dispatch(void (*next)(void))
 	next();
 }
 
+static volatile bool wants_other;
+
+__attribute__((used)) static void (*resolve(void))(void)
+{
+	return wants_other ? other : work;
+}
+
+static void pick(void) __attribute__((ifunc("resolve")));
+
+static void run_pick(void)
+{
+	for (int i = 0; i < 10; i++)
+		pick();
+}
+
 static void run_plain(void)
 {
 	for (int i = 0; i < 200; i++) {
@@ -318,6 +333,7 @@ static const struct {
 	void (*run)(void);
 } scenarios[] = {
 	{ "plain", run_plain },
+	{ "pick", run_pick },
 	{ "threads", run_threads },
 	{ "interrupted", run_interrupted },
 	{ "orphan", run_orphan },

@@ -295,14 +295,14 @@ __noinline __u32 find_call(const struct strand *strand, __u32 function,
 
 /* Returns the depth of a new call that awaits its start, or MAX_DEPTH. */
 __noinline __u32 enter(struct strand *strand, const struct hit *hit,
-		       __u32 function, __u32 jumpers)
+		       __u32 function, const struct site *site)
 {
 	struct call *outer = NULL, *call;
 	struct tally *tally;
 	__u32 expected = 0;
 	__u64 depth;
 
-	if (!hit)
+	if (!hit || !site)
 		return MAX_DEPTH;
 	depth = find_call(strand, function, hit->frame.stack);
 	if (strand && depth < MAX_DEPTH) {
@@ -311,7 +311,7 @@ __noinline __u32 enter(struct strand *strand, const struct hit *hit,
 			expected = outer->expected;
 		outer->expected = 0;
 	}
-	depth = live_depth(strand, hit, jumpers & ~(1 << function));
+	depth = live_depth(strand, hit, site->reached_by & ~(1 << function));
 	/* Too deep a call is still measured if it is part of a recursion. */
 	if (!expected && depth < MAX_DEPTH)
 		outer = NULL;
@@ -323,6 +323,7 @@ __noinline __u32 enter(struct strand *strand, const struct hit *hit,
 		return MAX_DEPTH;
 	}
 	__sync_fetch_and_add(&tally->entered, 1);
+	__sync_fetch_and_or(&tally->choices, 1ULL << site->choice % 64);
 	if (outer) {
 		outer->untallied++;
 		return MAX_DEPTH;
@@ -428,7 +429,7 @@ __noinline int begin_call(struct strand *thread, struct strand *goroutine,
 		return 0;
 	function = site->entered % MAX_FUNCTIONS;
 	hit->thread = list_thread(function);
-	depth = enter(strand, hit, function, site->reached_by);
+	depth = enter(strand, hit, function, site);
 	if (!strand || depth >= MAX_DEPTH)
 		return 0;
 	call = &strand->calls[depth];

@@ -26,6 +26,7 @@ static void add_tally(struct tally *sum, const struct tally *term, int sign)
 	sum->untracked += sign * term->untracked;
 	sum->escaped += sign * term->escaped;
 	sum->turns += sign * term->turns;
+	sum->choices |= term->choices;
 }
 
 static void explain(struct account *account, enum cpmu_status status,
@@ -41,6 +42,7 @@ static void judge(const struct ledger *ledger, struct account *account,
 		  int bad_cpu)
 {
 	const struct tally *tally = &account->latest, *all = &account->so_far;
+	uint64_t choices = ledger->choices[account->key.function];
 	unsigned int bit = 1U << account->key.function;
 	unsigned long long calls = tally_calls(tally);
 
@@ -77,6 +79,10 @@ static void judge(const struct ledger *ledger, struct account *account,
 			formatted(
 				"incomplete: %lld of %llu calls were counted only up to a tail call through a pointer",
 				tally->escaped, calls));
+	} else if (__builtin_popcountll(choices) > 1) {
+		explain(account, CPMU_ESTIMATED,
+			formatted(
+				"several implementations of the IFUNC were called, and all are counted: name one instead"));
 	} else if (tally->turns > calls) {
 		explain(account, CPMU_ESTIMATED,
 			formatted(
@@ -115,6 +121,7 @@ static struct account *advance(struct ledger *ledger, size_t nr_sorted,
 	account->latest = *now;
 	add_tally(&account->latest, &account->so_far, -1);
 	account->so_far = *now;
+	ledger->choices[key.function] |= now->choices;
 	return account;
 }
 

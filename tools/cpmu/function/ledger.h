@@ -20,6 +20,7 @@ struct ledger {
 	struct account *accounts;
 	size_t count;
 	unsigned int lacking; /* a bit for each function that may return unseen */
+	uint64_t choices[MAX_FUNCTIONS]; /* of all threads, so far */
 };
 
 /* Takes in the calls that have returned since the last time. */

@@ -100,8 +100,10 @@ static void add_points(struct probes *probes, const struct flow *flows,
 		if (point->role == ROLE_ENTRY && others)
 			die("'%s' and '%s' are the same function",
 			    names[__builtin_ctz(others)], names[function]);
-		if (point->role == ROLE_ENTRY)
+		if (point->role == ROLE_ENTRY) {
 			site->entered = function;
+			site->choice = i;
+		}
 		site->roles[point->role] |= 1U << function;
 		for (size_t j = 0; j < nr_functions; j++) {
 			if (flow_reaches(&flows[j], point->image,
@@ -161,8 +163,10 @@ void sites_widen(struct probes *probes, bool libraries_too)
 			site->roles[role] |= probe->site.roles[role];
 		site->reached_by |= probe->site.reached_by;
 		site->go_role = probe->site.go_role;
-		if (probe->site.roles[ROLE_ENTRY])
+		if (probe->site.roles[ROLE_ENTRY]) {
 			site->entered = probe->site.entered;
+			site->choice = probe->site.choice;
+		}
 	}
 	free(probes->list);
 	*probes = merged;

@@ -38,6 +38,7 @@ struct site {
 	__u16 roles[NR_ROLES];
 	__u16 reached_by; /* those that can jump here */
 	__u8 entered; /* the number of the one in roles[ROLE_ENTRY] */
+	__u8 choice; /* which of its entries this is: an IFUNC has several */
 	__u8 go_role;
 };
 
@@ -57,6 +58,7 @@ struct tally {
 	__u64 untracked; /* nested too deep, or there was no memory for it */
 	__s64 escaped; /* measured only as far as a jump through a pointer */
 	__u64 turns; /* of loops through the entry */
+	__u64 choices; /* a bit for each entry at which a call began */
 	bool read_here; /* in a CPU's tally: a count rests on its counters */
 };
 
