@@ -4,7 +4,7 @@
 // with: tools/cpmu/function/body.c tools/cpmu/function/flow.c
 // with: tools/cpmu/function/decode_amd64.c tools/cpmu/function/decode_arm64.c
 // with: tools/cpmu/function/objects.c tools/cpmu/util.c tools/cpmu/text.c
-// with: -ljson-c -lelf -lZydis -liberty
+// with: tools/lib/word.c -ljson-c -lelf -lZydis -liberty
 /* Finding functions, and their returns, in files that are made for the test. */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -229,6 +229,10 @@ static void lists_candidates(void **state)
 	expect_problem("pie", "ns::f", SYMBOL_AMBIGUOUS,
 		       "'ns::f(int)', 'ns::f(double)'");
 	expect_problem("pie", "ns::g", SYMBOL_MISSING, ": 'ns::g<int, long>'");
+	expect_problem("pie", "ns::f(const char*)", SYMBOL_MISSING,
+		       ": 'ns::f(int)', 'ns::f(double)'");
+	expect_problem("pie", "ns::f(duble)", SYMBOL_MISSING,
+		       ": 'ns::f(double)'");
 	expect_problem("pie", "run", SYMBOL_MISSING, ": 'app::run'");
 	expect_problem("pie", "HIDDEN", SYMBOL_MISSING, ": 'hidden'");
 	expect_problem("pie", "mian", SYMBOL_MISSING, ": 'main'");

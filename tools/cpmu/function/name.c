@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "name.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #undef ARRAY_SIZE
 
+#include "../../lib/word.h"
 #include "../util.h"
 
 #define MAX_TYPOS 2
@@ -32,48 +31,38 @@ bool name_equal(const char *a, const char *b)
 	}
 }
 
-static bool alike(char a, char b)
+/* The last parenthesis that no other encloses, or NULL */
+static const char *parameters(const char *name)
 {
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
+	const char *list = NULL;
 
-/* Letters that are missing, extra, wrong or swapped, up to @most and one more */
-static int count_typos(const char *typed, const char *name, int most)
-{
-	static const int skips[][2] = { { 1, 0 }, { 0, 1 }, { 1, 1 }, { 2, 2 } };
-	int fewest = most;
-	bool swapped;
-
-	for (; *typed && alike(*typed, *name); name++)
-		typed++;
-	if (!*typed || !*name)
-		return (int)strnlen(*typed ? typed : name, most + 1);
-	if (!most)
-		return 1;
-	swapped = alike(typed[0], name[1]) && alike(typed[1], name[0]);
-	for (size_t i = 0; i < ARRAY_SIZE(skips) - !swapped; i++) {
-		int rest = count_typos(typed + skips[i][0], name + skips[i][1],
-				       most - 1);
-
-		fewest = MIN(fewest, rest);
+	for (int depth = 0; *name; name++) {
+		if (*name == '(' && !depth)
+			list = name;
+		depth += (*name == '(') - (*name == ')');
 	}
-	return fewest + 1;
+	return list;
 }
 
 int name_distance(const char *typed, const char *name)
 {
 	size_t length = strlen(typed);
 	const char *part = strcasestr(name, typed);
-	int typos = count_typos(typed, name, MAX_TYPOS);
+	const char *list = parameters(typed);
+	unsigned int typos = cpmu_word_distance(cpmu_word(typed), name,
+						MAX_TYPOS);
 
 	/* It lacks only a scope, or the arguments of a template. */
 	if (part && (part == name || strchr(":./", part[-1])) &&
 	    strchr("<[(.", part[length]))
 		return 0;
 	if (typos <= MAX_TYPOS && (size_t)typos * MIN_PART <= length)
-		return typos;
+		return (int)typos;
 	if (part && length >= MIN_PART)
 		return MAX_TYPOS + (int)(strlen(name) - length);
+	/* Perhaps only the parameters differ. */
+	if (list && !strncmp(typed, name, list - typed + 1))
+		return MAX_TYPOS + 1;
 	return NAME_FAR;
 }
 
