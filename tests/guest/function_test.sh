@@ -29,13 +29,14 @@ test_nested_recursive_and_tail_calls() {
 	check_near 'up to its jump' "$(field dispatch .count)" 200000 2000
 }
 
-test_calls_deeper_than_are_followed() {
+test_deep_calls() {
 	measure --function recurse --function work --function descend \
-		-- calls deep
+		--function plunge -- calls deep
 	check_function recurse 100 100
 	check_eq 'calls of descend' "$(field descend .calls)" 70
-	check_eq 'work' "$(field work '"\(.calls) \(.status)"')" '2 estimated'
-	check_grep '1 of 2 calls .* 64 deep' report
+	check_function plunge 80 80
+	check_eq 'calls that were left' "$(field plunge .unreturned)" 20
+	check_function work 2 2
 }
 
 test_sleep_and_preemption() {

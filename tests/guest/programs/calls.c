@@ -94,6 +94,18 @@ PROBED void maybe_jump(bool jump)
 		longjmp(way_out, 1);
 }
 
+/* The innermost call jumps back into the one that has @landing levels left. */
+PROBED void plunge(int levels, int landing)
+{
+	if (!levels)
+		longjmp(way_out, 1);
+	if (levels != landing)
+		plunge(levels - 1, landing);
+	else if (!setjmp(way_out))
+		plunge(levels - 1, 0);
+	straight(UNIT);
+}
+
 PROBED void leave(void)
 {
 	exit(0);
@@ -224,6 +236,7 @@ static void run_deep(void)
 	recurse(100);
 	work();
 	descend(70);
+	plunge(99, 20);
 }
 
 static void *rival_thread(void *unused)

@@ -13,6 +13,7 @@
 
 #define MAX_DEPTH 64
 #define MAX_STRANDS 131072
+#define MAX_DEEP_CALLS 131072
 #define READ_ATTEMPTS 3
 
 /* arm64 keeps a return address's signature above these bits. */
@@ -57,6 +58,10 @@ struct strand_key {
 	__u64 process; /* of a goroutine */
 };
 
+struct deep_key {
+	__u64 strand, stack, function;
+};
+
 /* What a probe has found out, for the functions that it calls */
 struct hit {
 	struct frame frame;
@@ -79,6 +84,15 @@ struct {
 	__type(key, struct strand_key);
 	__type(value, struct strand);
 } strands SEC(".maps");
+
+/* Those past MAX_DEPTH. An abandoned one stays until another takes its place. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_DEEP_CALLS);
+	__type(key, struct deep_key);
+	__type(value, struct call);
+} deep_calls SEC(".maps");
 
 /* By the probe's cookie */
 struct {
@@ -114,6 +128,7 @@ struct settings settings SEC(".data.settings");
 struct mishaps mishaps SEC(".data.mishaps");
 
 static struct strand new_strand;
+static struct call new_call;
 static struct thread_tally new_tally;
 
 /*
@@ -293,54 +308,90 @@ __noinline __u32 find_call(const struct strand *strand, __u32 function,
 	return MAX_DEPTH;
 }
 
-/* Returns the depth of a new call that awaits its start, or MAX_DEPTH. */
-__noinline __u32 enter(struct strand *strand, const struct hit *hit,
-		       __u32 function, const struct site *site)
+static __always_inline struct call *find_deep_call(const struct strand *strand,
+						   const struct hit *hit,
+						   __u32 function, bool create)
 {
-	struct call *outer = NULL, *call;
-	struct tally *tally;
-	__u32 expected = 0;
-	__u64 depth;
+	struct deep_key key = { (__u64)strand, hit->frame.stack, function };
 
-	if (!hit || !site)
-		return MAX_DEPTH;
-	depth = find_call(strand, function, hit->frame.stack);
-	if (strand && depth < MAX_DEPTH) {
-		outer = &strand->calls[depth];
-		if (is_in_frame(outer, hit))
-			expected = outer->expected;
-		outer->expected = 0;
-	}
-	depth = live_depth(strand, hit, site->reached_by & ~(1 << function));
-	/* Too deep a call is still measured if it is part of a recursion. */
-	if (!expected && depth < MAX_DEPTH)
-		outer = NULL;
-	tally = find_tally(function, outer ? outer->thread : hit->thread);
-	if (!tally)
-		return MAX_DEPTH;
-	if (expected == ROLE_LOOP) {
-		__sync_fetch_and_add(&tally->turns, 1);
-		return MAX_DEPTH;
-	}
+	if (create)
+		bpf_map_update_elem(&deep_calls, &key, &new_call, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&deep_calls, &key);
+}
+
+static __always_inline void forget_deep_call(const struct strand *strand,
+					     const struct hit *hit,
+					     __u32 function)
+{
+	struct deep_key key = { (__u64)strand, hit->frame.stack, function };
+
+	bpf_map_delete_elem(&deep_calls, &key);
+}
+
+/* The call of @function in the frame of @hit, or NULL. Also gives its depth. */
+static __always_inline struct call *current_call(struct strand *strand,
+						 const struct hit *hit,
+						 __u32 function, __u32 *depth)
+{
+	__u64 found = find_call(strand, function, hit->frame.stack);
+	struct call *call;
+
+	*depth = found;
+	if (found < MAX_DEPTH && is_in_frame(&strand->calls[found], hit))
+		return &strand->calls[found];
+	*depth = MAX_DEPTH;
+	if (strand->depth < MAX_DEPTH)
+		return NULL;
+	call = find_deep_call(strand, hit, function, false);
+	return call && is_in_frame(call, hit) ? call : NULL;
+}
+
+static __always_inline void count_entry(struct tally *tally,
+					const struct site *site)
+{
 	__sync_fetch_and_add(&tally->entered, 1);
 	__sync_fetch_and_or(&tally->choices, 1ULL << site->choice % 64);
-	if (outer) {
-		outer->untallied++;
-		return MAX_DEPTH;
-	}
-	if (!strand || depth >= MAX_DEPTH) {
-		__sync_fetch_and_add(&tally->untracked, 1);
-		return MAX_DEPTH;
-	}
-	call = &strand->calls[depth];
-	call->frame = hit->frame;
-	call->thread = hit->thread;
-	call->function = function;
+}
+
+/* Whether a call that is under way has jumped to its entry. */
+__noinline int comes_again(struct strand *strand, const struct site *site,
+			   const struct hit *hit)
+{
+	__u32 function, depth, expected;
+	struct tally *tally;
+	struct call *call;
+
+	if (!strand || !site || !hit)
+		return false;
+	function = site->entered % MAX_FUNCTIONS;
+	call = current_call(strand, hit, function, &depth);
+	if (!call || !call->expected)
+		return false;
+	expected = call->expected;
 	call->expected = 0;
-	call->escaped = false;
-	call->untallied = 1;
+	tally = find_tally(function, call->thread);
+	if (tally && expected == ROLE_LOOP) {
+		__sync_fetch_and_add(&tally->turns, 1);
+	} else if (tally) {
+		count_entry(tally, site);
+		call->untallied++;
+	}
+	return true;
+}
+
+/* A new call that awaits its start, or NULL if there is no memory for it. */
+static __always_inline struct call *push_call(struct strand *strand,
+					      const struct site *site,
+					      const struct hit *hit,
+					      __u32 function)
+{
+	__u64 depth = live_depth(strand, hit,
+				 site->reached_by & ~(1 << function));
+
+	if (depth >= MAX_DEPTH)
+		return find_deep_call(strand, hit, function, true);
 	strand->depth = depth + 1;
-	return depth;
+	return &strand->calls[depth];
 }
 
 /* After an escape, a later return adds the rest. */
@@ -377,25 +428,25 @@ static __always_inline void credit(struct strand *strand, struct call *call,
 __noinline __u32 pass_site(struct strand *strand, const struct site *site,
 			   const struct hit *hit, __u32 function)
 {
-	__u32 bit = 1 << function;
+	__u32 bit = 1 << function, depth;
 	struct call *call;
-	__u64 depth;
 
 	if (!strand || !site || !hit)
 		return MAX_DEPTH;
-	depth = find_call(strand, function, hit->frame.stack);
-	if (depth >= MAX_DEPTH)
-		return MAX_DEPTH;
-	call = &strand->calls[depth];
+	call = current_call(strand, hit, function, &depth);
 	/* It began before we did, or came here by way of another call. */
-	if (!is_in_frame(call, hit))
+	if (!call)
 		return MAX_DEPTH;
 	call->expected = site->roles[ROLE_LOOP] & bit	 ? ROLE_LOOP :
 			 site->roles[ROLE_REENTER] & bit ? ROLE_REENTER :
 							   0;
 	if ((site->roles[ROLE_RETURN] | site->roles[ROLE_ESCAPE]) & bit)
 		credit(strand, call, hit, site->roles[ROLE_ESCAPE] & bit);
-	return site->roles[ROLE_RETURN] & bit ? depth : MAX_DEPTH;
+	if (!(site->roles[ROLE_RETURN] & bit))
+		return MAX_DEPTH;
+	if (depth == MAX_DEPTH)
+		forget_deep_call(strand, hit, function);
+	return depth;
 }
 
 /* A tail call ends together with its caller. */
@@ -421,18 +472,29 @@ __noinline int begin_call(struct strand *thread, struct strand *goroutine,
 			  const struct site *site, struct hit *hit)
 {
 	struct strand *strand = goroutine ?: thread;
+	struct tally *tally;
 	struct call *call;
 	__u32 function;
-	__u64 depth;
 
-	if (!site || !hit)
+	if (!site || !hit || comes_again(strand, site, hit))
 		return 0;
 	function = site->entered % MAX_FUNCTIONS;
 	hit->thread = list_thread(function);
-	depth = enter(strand, hit, function, site);
-	if (!strand || depth >= MAX_DEPTH)
+	tally = find_tally(function, hit->thread);
+	if (!tally)
 		return 0;
-	call = &strand->calls[depth];
+	count_entry(tally, site);
+	call = strand ? push_call(strand, site, hit, function) : NULL;
+	if (!call) {
+		__sync_fetch_and_add(&tally->untracked, 1);
+		return 0;
+	}
+	call->frame = hit->frame;
+	call->thread = hit->thread;
+	call->function = function;
+	call->expected = 0;
+	call->escaped = false;
+	call->untallied = 1;
 	read_own_counters(thread, goroutine, hit);
 	call->failed_reads = hit->failed_reads;
 	call->start = hit->now;

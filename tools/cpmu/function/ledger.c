@@ -72,7 +72,7 @@ static void judge(const struct ledger *ledger, struct account *account,
 				calls - tally->measured, calls,
 				tally->uncounted >= tally->untracked ?
 					"ran on a CPU without counters" :
-					"could not be followed, as when probed calls nest over 64 deep"));
+					"could not be followed, as when probed calls nest over 131,072 deep"));
 	} else if (tally->escaped > 0) {
 		account->incomplete = true;
 		explain(account, CPMU_ESTIMATED,

@@ -55,7 +55,7 @@ struct tally {
 	__u64 entered;
 	__u64 measured;
 	__u64 uncounted; /* ran on a CPU that had no counters */
-	__u64 untracked; /* nested too deep, or there was no memory for it */
+	__u64 untracked; /* there was no room for it */
 	__s64 escaped; /* measured only as far as a jump through a pointer */
 	__u64 turns; /* of loops through the entry */
 	__u64 choices; /* a bit for each entry at which a call began */
