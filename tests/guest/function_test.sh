@@ -45,6 +45,12 @@ test_sleep_and_preemption() {
 	check_function marathon 1 1000
 }
 
+test_a_handler_on_its_own_stack() {
+	measure --function signalled --function handle -- calls signals
+	check_function signalled 10 110
+	check_function handle 10 10
+}
+
 test_calls_that_never_return() {
 	measure --function maybe_jump --function leave --function work \
 		--function unwind -- calls unreturned

@@ -118,6 +118,17 @@ PROBED void count_down(volatile int *turns)
 		;
 }
 
+PROBED void handle(int number)
+{
+	straight(UNIT);
+}
+
+PROBED void signalled(void)
+{
+	raise(SIGUSR1);
+	straight(10 * UNIT);
+}
+
 PROBED void unwind(void)
 {
 	pthread_exit(NULL);
@@ -302,6 +313,21 @@ static void run_unreturned(void)
 	leave();
 }
 
+/* The handler's stack lies above the call that it interrupts. */
+static void run_signals(void)
+{
+	struct sigaction action = { .sa_handler = handle,
+				    .sa_flags = SA_ONSTACK };
+	char stack[65536];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) },
+		    NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	for (int i = 0; i < 10; i++)
+		signalled();
+	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
+}
+
 static void run_forks(void)
 {
 	fork();
@@ -356,6 +382,7 @@ static const struct {
 	{ "wander", run_wander },
 	{ "halves", run_halves },
 	{ "unreturned", run_unreturned },
+	{ "signals", run_signals },
 	{ "forks", run_forks },
 	{ "waiting", run_waiting },
 	{ "forever", run_forever },

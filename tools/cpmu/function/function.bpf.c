@@ -553,6 +553,19 @@ static __always_inline bool is_on_goroutine(const struct pt_regs *regs,
 	return true;
 }
 
+struct task_struct___signals {
+	unsigned long sas_ss_sp, sas_ss_size;
+} RELOCATED;
+
+/* A signal's own stack may be anywhere, but its calls are the innermost. */
+static __always_inline __u64 stack_level(const void *task, __u64 stack)
+{
+	const struct task_struct___signals *own = task;
+	__u64 offset = stack - own->sas_ss_sp;
+
+	return offset < own->sas_ss_size ? offset : stack;
+}
+
 SEC("uprobe")
 int on_probe(struct pt_regs *regs)
 {
@@ -560,7 +573,7 @@ int on_probe(struct pt_regs *regs)
 	__u32 index = bpf_get_attach_cookie(regs), passing = 0;
 	const struct site *site = bpf_map_lookup_elem(&sites, &index);
 	struct strand *thread = find_strand((__u64)task, 0, false);
-	struct hit hit = { .frame.stack = regs->sp };
+	struct hit hit = { .frame.stack = stack_level(task, regs->sp) };
 	struct strand *goroutine = NULL;
 
 	keep_own_stack(regs);
