@@ -29,19 +29,26 @@ test_nested_recursive_and_tail_calls() {
 	check_near 'up to its jump' "$(field dispatch .count)" 200000 2000
 }
 
-test_calls_deeper_than_are_followed() {
+test_deep_calls() {
 	measure --function recurse --function work --function descend \
-		-- calls deep
+		--function plunge -- calls deep
 	check_function recurse 100 100
 	check_eq 'calls of descend' "$(field descend .calls)" 70
-	check_eq 'work' "$(field work '"\(.calls) \(.status)"')" '2 estimated'
-	check_grep '1 of 2 calls .* 64 deep' report
+	check_function plunge 80 80
+	check_eq 'calls that were left' "$(field plunge .unreturned)" 20
+	check_function work 2 2
 }
 
 test_sleep_and_preemption() {
 	measure --function nap --function marathon -- calls contended
 	check_function nap 20 20
 	check_function marathon 1 1000
+}
+
+test_a_handler_on_its_own_stack() {
+	measure --function signalled --function handle -- calls signals
+	check_function signalled 10 110
+	check_function handle 10 10
 }
 
 test_calls_that_never_return() {
@@ -54,6 +61,14 @@ test_calls_that_never_return() {
 		'1 null no call returned'
 	check_eq 'work' "$(field work '"\(.count) \(.reason)"')" \
 		'null the function was not called'
+}
+
+test_a_switch_in_a_stripped_file() {
+	[ "$ARCH" = amd64 ] || skip 'GCC keeps functions whole here'
+	measure --function choose -- stripped
+	check_eq likely "$(field choose '"\(.calls) \(.status)"')" '30 exact'
+	measure --function choose -- stripped unlikely
+	check_eq unlikely "$(field choose '"\(.calls) \(.incomplete)"')" '25 true'
 }
 
 test_follows_children_but_not_bystanders() {
@@ -77,6 +92,14 @@ test_says_what_it_did_not_follow() {
 		calls forks orphan 2>errors
 	check_function work 800 800
 	check [ ! -s errors ]
+}
+
+test_an_ifunc_whose_other_choice_is_called() {
+	measure --function pick -- calls pick
+	check_function pick 10 10
+	measure --function pick -- calls pick plain
+	check_eq status "$(field pick .status)" estimated
+	check_grep 'several implementations' report
 }
 
 test_library_functions_in_a_real_program() {

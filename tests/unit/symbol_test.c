@@ -4,7 +4,7 @@
 // with: tools/cpmu/function/body.c tools/cpmu/function/flow.c
 // with: tools/cpmu/function/decode_amd64.c tools/cpmu/function/decode_arm64.c
 // with: tools/cpmu/function/objects.c tools/cpmu/util.c tools/cpmu/text.c
-// with: -ljson-c -lelf -lZydis -liberty
+// with: tools/lib/word.c -ljson-c -lelf -lZydis -liberty
 /* Finding functions, and their returns, in files that are made for the test. */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -229,6 +229,10 @@ static void lists_candidates(void **state)
 	expect_problem("pie", "ns::f", SYMBOL_AMBIGUOUS,
 		       "'ns::f(int)', 'ns::f(double)'");
 	expect_problem("pie", "ns::g", SYMBOL_MISSING, ": 'ns::g<int, long>'");
+	expect_problem("pie", "ns::f(const char*)", SYMBOL_MISSING,
+		       ": 'ns::f(int)', 'ns::f(double)'");
+	expect_problem("pie", "ns::f(duble)", SYMBOL_MISSING,
+		       ": 'ns::f(double)'");
 	expect_problem("pie", "run", SYMBOL_MISSING, ": 'app::run'");
 	expect_problem("pie", "HIDDEN", SYMBOL_MISSING, ": 'hidden'");
 	expect_problem("pie", "mian", SYMBOL_MISSING, ": 'main'");
@@ -350,6 +354,14 @@ static void finds_where_calls_end(void **state)
 	}
 }
 
+static void finds_cases_in_other_parts(void **state)
+{
+	expect_flow(
+		"amd64", "split",
+		"entry:split,return:at_leaf,return:at_likely,return:at_unlikely");
+	expect_flow("amd64", "shy", "entry:shy,return:at_shy");
+}
+
 static void refuses_what_a_probe_could_harm_or_miss(void **state)
 {
 	expect_flow("amd64", "overlapping", "code cannot be told from data");
@@ -458,6 +470,7 @@ int main(void)
 		cmocka_unit_test(tells_the_file_from_the_name),
 		cmocka_unit_test(takes_symbols_only_from_the_same_build),
 		cmocka_unit_test(finds_where_calls_end),
+		cmocka_unit_test(finds_cases_in_other_parts),
 		cmocka_unit_test(refuses_what_a_probe_could_harm_or_miss),
 		cmocka_unit_test(refuses_other_kinds_of_file),
 		cmocka_unit_test(knows_the_loader),

@@ -94,6 +94,18 @@ PROBED void maybe_jump(bool jump)
 		longjmp(way_out, 1);
 }
 
+/* The innermost call jumps back into the one that has @landing levels left. */
+PROBED void plunge(int levels, int landing)
+{
+	if (!levels)
+		longjmp(way_out, 1);
+	if (levels != landing)
+		plunge(levels - 1, landing);
+	else if (!setjmp(way_out))
+		plunge(levels - 1, 0);
+	straight(UNIT);
+}
+
 PROBED void leave(void)
 {
 	exit(0);
@@ -104,6 +116,17 @@ PROBED void count_down(volatile int *turns)
 {
 	while (--*turns)
 		;
+}
+
+PROBED void handle(int number)
+{
+	straight(UNIT);
+}
+
+PROBED void signalled(void)
+{
+	raise(SIGUSR1);
+	straight(10 * UNIT);
 }
 
 PROBED void unwind(void)
@@ -122,6 +145,21 @@ PROBED void dispatch(void (*next)(void))
 {
 	straight(UNIT);
 	next();
+}
+
+static volatile bool wants_other;
+
+__attribute__((used)) static void (*resolve(void))(void)
+{
+	return wants_other ? other : work;
+}
+
+static void pick(void) __attribute__((ifunc("resolve")));
+
+static void run_pick(void)
+{
+	for (int i = 0; i < 10; i++)
+		pick();
 }
 
 static void run_plain(void)
@@ -209,6 +247,7 @@ static void run_deep(void)
 	recurse(100);
 	work();
 	descend(70);
+	plunge(99, 20);
 }
 
 static void *rival_thread(void *unused)
@@ -274,6 +313,21 @@ static void run_unreturned(void)
 	leave();
 }
 
+/* The handler's stack lies above the call that it interrupts. */
+static void run_signals(void)
+{
+	struct sigaction action = { .sa_handler = handle,
+				    .sa_flags = SA_ONSTACK };
+	char stack[65536];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) },
+		    NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	for (int i = 0; i < 10; i++)
+		signalled();
+	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
+}
+
 static void run_forks(void)
 {
 	fork();
@@ -318,6 +372,7 @@ static const struct {
 	void (*run)(void);
 } scenarios[] = {
 	{ "plain", run_plain },
+	{ "pick", run_pick },
 	{ "threads", run_threads },
 	{ "interrupted", run_interrupted },
 	{ "orphan", run_orphan },
@@ -327,6 +382,7 @@ static const struct {
 	{ "wander", run_wander },
 	{ "halves", run_halves },
 	{ "unreturned", run_unreturned },
+	{ "signals", run_signals },
 	{ "forks", run_forks },
 	{ "waiting", run_waiting },
 	{ "forever", run_forever },

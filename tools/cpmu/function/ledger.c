@@ -26,6 +26,7 @@ static void add_tally(struct tally *sum, const struct tally *term, int sign)
 	sum->untracked += sign * term->untracked;
 	sum->escaped += sign * term->escaped;
 	sum->turns += sign * term->turns;
+	sum->choices |= term->choices;
 }
 
 static void explain(struct account *account, enum cpmu_status status,
@@ -37,9 +38,12 @@ static void explain(struct account *account, enum cpmu_status status,
 }
 
 /* @bad_cpu is one whose counters failed while BPF could still read them. */
-static void judge(struct account *account, int bad_cpu)
+static void judge(const struct ledger *ledger, struct account *account,
+		  int bad_cpu)
 {
-	const struct tally *tally = &account->latest;
+	const struct tally *tally = &account->latest, *all = &account->so_far;
+	uint64_t choices = ledger->choices[account->key.function];
+	unsigned int bit = 1U << account->key.function;
 	unsigned long long calls = tally_calls(tally);
 
 	account->incomplete = false;
@@ -53,6 +57,13 @@ static void judge(struct account *account, int bad_cpu)
 			formatted(
 				"CPU %d lost its counters, or they stood still",
 				bad_cpu));
+	} else if (ledger->lacking & bit && tally->measured &&
+		   all->entered > tally_calls(all)) {
+		account->incomplete = true;
+		explain(account, CPMU_ESTIMATED,
+			formatted(
+				"incomplete: %llu calls may have returned unseen, from a cold part that a stripped file does not name",
+				all->entered - tally_calls(all)));
 	} else if (tally->measured < calls) {
 		explain(account,
 			tally->measured ? CPMU_ESTIMATED : CPMU_NOT_COUNTED,
@@ -61,13 +72,17 @@ static void judge(struct account *account, int bad_cpu)
 				calls - tally->measured, calls,
 				tally->uncounted >= tally->untracked ?
 					"ran on a CPU without counters" :
-					"could not be followed, as when probed calls nest over 64 deep"));
+					"could not be followed, as when probed calls nest over 131,072 deep"));
 	} else if (tally->escaped > 0) {
 		account->incomplete = true;
 		explain(account, CPMU_ESTIMATED,
 			formatted(
 				"incomplete: %lld of %llu calls were counted only up to a tail call through a pointer",
 				tally->escaped, calls));
+	} else if (__builtin_popcountll(choices) > 1) {
+		explain(account, CPMU_ESTIMATED,
+			formatted(
+				"several implementations of the IFUNC were called, and all are counted: name one instead"));
 	} else if (tally->turns > calls) {
 		explain(account, CPMU_ESTIMATED,
 			formatted(
@@ -106,6 +121,7 @@ static struct account *advance(struct ledger *ledger, size_t nr_sorted,
 	account->latest = *now;
 	add_tally(&account->latest, &account->so_far, -1);
 	account->so_far = *now;
+	ledger->choices[key.function] |= now->choices;
 	return account;
 }
 
@@ -158,7 +174,7 @@ void ledger_update(struct ledger *ledger, struct bank *bank,
 	qsort(ledger->accounts, ledger->count, sizeof(*ledger->accounts),
 	      compare_accounts);
 	for (size_t i = 0; i < ledger->count; i++)
-		judge(&ledger->accounts[i],
+		judge(ledger, &ledger->accounts[i],
 		      bad_cpus[ledger->accounts[i].key.function]);
 }
 

@@ -100,8 +100,10 @@ static void add_points(struct probes *probes, const struct flow *flows,
 		if (point->role == ROLE_ENTRY && others)
 			die("'%s' and '%s' are the same function",
 			    names[__builtin_ctz(others)], names[function]);
-		if (point->role == ROLE_ENTRY)
+		if (point->role == ROLE_ENTRY) {
 			site->entered = function;
+			site->choice = i;
+		}
 		site->roles[point->role] |= 1U << function;
 		for (size_t j = 0; j < nr_functions; j++) {
 			if (flow_reaches(&flows[j], point->image,
@@ -123,6 +125,8 @@ void sites_add(struct probes *probes, struct objects *objects, pid_t process,
 				at.is_ifunc))
 			die("cannot measure '%s': %s", functions[i],
 			    flows[i].problem);
+		if (flows[i].may_lack_parts)
+			probes->lacking |= 1U << i;
 		if (at.image->is_go)
 			add_go_switches(probes, objects, at.image, process);
 	}
@@ -146,7 +150,7 @@ bool sites_in_library(const struct probes *probes)
 
 void sites_widen(struct probes *probes, bool libraries_too)
 {
-	struct probes merged = {};
+	struct probes merged = { .lacking = probes->lacking };
 
 	for (size_t i = 0; i < probes->count; i++) {
 		const struct probe *probe = &probes->list[i];
@@ -159,8 +163,10 @@ void sites_widen(struct probes *probes, bool libraries_too)
 			site->roles[role] |= probe->site.roles[role];
 		site->reached_by |= probe->site.reached_by;
 		site->go_role = probe->site.go_role;
-		if (probe->site.roles[ROLE_ENTRY])
+		if (probe->site.roles[ROLE_ENTRY]) {
 			site->entered = probe->site.entered;
+			site->choice = probe->site.choice;
+		}
 	}
 	free(probes->list);
 	*probes = merged;

@@ -38,6 +38,7 @@ struct site {
 	__u16 roles[NR_ROLES];
 	__u16 reached_by; /* those that can jump here */
 	__u8 entered; /* the number of the one in roles[ROLE_ENTRY] */
+	__u8 choice; /* which of its entries this is: an IFUNC has several */
 	__u8 go_role;
 };
 
@@ -54,9 +55,10 @@ struct tally {
 	__u64 entered;
 	__u64 measured;
 	__u64 uncounted; /* ran on a CPU that had no counters */
-	__u64 untracked; /* nested too deep, or there was no memory for it */
+	__u64 untracked; /* there was no room for it */
 	__s64 escaped; /* measured only as far as a jump through a pointer */
 	__u64 turns; /* of loops through the entry */
+	__u64 choices; /* a bit for each entry at which a call began */
 	bool read_here; /* in a CPU's tally: a count rests on its counters */
 };
 
