@@ -19,7 +19,11 @@ test_half_a_percent_is_found_within_ten_runs() {
 	note "$(jq -c '.runs, .commands[1].rows[0].change' json)"
 	check_json ".pmu == \"$(pmu_in_use)\""
 	check_json '.commands[1].rows[0] | .name == "instructions" and .status == "exact" and
-		(.change | .verdict == "worse" and all(.ci95[]; near(0.005; 0.5)))'
+		.change.verdict == "worse"'
+
+	# Most of a start-up's noise is in its addresses, which no seed can fix.
+	cpmu compare --max-runs 10 --no-aslr --json "$OLD" "$NEW" >json
+	check_json 'all(.commands[1].rows[0].change.ci95[]; near(0.005; 0.5))'
 }
 
 test_passes_and_metrics() {

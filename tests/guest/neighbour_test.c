@@ -41,10 +41,13 @@ static struct perf_event_attr in_all_modes(void)
 	return attr;
 }
 
-/* A busy CPU does an instruction a nanosecond, but perf pauses it now and then. */
+/*
+ * A busy CPU does an instruction a nanosecond, but perf pauses it now and then. A
+ * tick reads the clock once and the counters in turn, so a count can also run ahead.
+ */
 static void check_in_step(uint64_t count, uint64_t running)
 {
-	check_range(count, running * 94 / 100, running);
+	check_range(count, running * 94 / 100, running + running / 1000);
 }
 
 TEST(we_hold_only_what_is_needed_as_soon_as_an_open_returns)
