@@ -42,6 +42,7 @@ static void end(struct cpmu_cpu *cpu)
 	cpmu_patrol_stop(cpu);
 	hrtimer_try_to_cancel(&cpu->timer);
 	cpmu_precedence_end(&cpu->sched);
+	cpu->deal_due = false;
 	cpu->timer_due = 0;
 	cpu->unthrottle_due = 0;
 	cpu->last_unthrottle = 0;

@@ -13,6 +13,16 @@ static u32 mean_for(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 age)
 	return cpmu_slice_mean(age, cpu->least_slice);
 }
 
+/*
+ * Setting alarms makes a tick nearly as long as a slice of the start-up, and samples
+ * get lost. So a sampler ends the start-up, and does so for all events: rounds whose
+ * length depended on who is dealt first would share the time out unfairly.
+ */
+static u64 least_age(const struct cpmu_cpu *cpu)
+{
+	return cpu->nr_samplers ? CPMU_START_UP : 0;
+}
+
 /* That of the youngest event. A task's own are taken to be of one age. */
 static u32 mean_for_hand(struct cpmu_cpu *cpu, u64 now)
 {
@@ -24,9 +34,11 @@ static u32 mean_for_hand(struct cpmu_cpu *cpu, u64 now)
 	do {
 		unsigned int counter = cpmu_pop_counter(&hand);
 		struct cpmu_event *ev;
+		u64 age;
 
 		ev = cpmu_member_event(cpu->sched.owner[counter]);
-		mean = min(mean, mean_for(cpu, ev, cpmu_event_age(ev, now)));
+		age = max(cpmu_event_age(ev, now), least_age(cpu));
+		mean = min(mean, mean_for(cpu, ev, age));
 	} while (hand && cpu->sched.nr_cpu_wide);
 	return mean;
 }
@@ -34,10 +46,10 @@ static u32 mean_for_hand(struct cpmu_cpu *cpu, u64 now)
 /* While the sides alternate, even the length must not depend on who is here. */
 static u32 mean_for_sides(struct cpmu_cpu *cpu)
 {
-	u32 *age = &cpu->sched.alternated;
-	u32 mean = cpmu_slice_mean(*age, cpu->least_slice);
+	u32 age = max_t(u32, cpu->sched.alternated, least_age(cpu));
+	u32 mean = cpmu_slice_mean(age, cpu->least_slice);
 
-	*age = min(*age + 2 * mean, CPMU_START_UP);
+	cpu->sched.alternated = min(age + 2 * mean, CPMU_START_UP);
 	return mean;
 }
 

@@ -76,8 +76,11 @@ static void add_again(struct cpmu_cpu *cpu, struct cpmu_event *ev, void *err)
 
 	ev->group.known = false;
 	*(int *)err = cpmu_group_add(cpu, ev, time);
-	if (!cpmu_event_is_added(ev))
+	if (!cpmu_event_is_added(ev)) {
+		/* The core will remove it all the same. */
 		cpmu_set_state(ev, CPMU_STATE_WAITING);
+		cpu->nr_samplers += ev->samples;
+	}
 	for_each_sibling_event(sibling, leader)
 		if (is_added_by_core(sibling))
 			cpmu_group_add(cpu, to_cpmu_event(sibling), time);

@@ -312,9 +312,11 @@ int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 		err = schedule_groups(cpu, ev, time);
 
 	if (!err) {
-		if (ev->samples)
+		if (ev->samples) {
+			cpu->nr_samplers++;
 			cpmu_stopwatch_start(&ev->time_added,
 					     cpmu_now_at(ev, time));
+		}
 		arrive(cpu, ev, time);
 		cpmu_for_each_carried(carried, ev)
 			arrive(cpu, carried, time);
@@ -378,8 +380,10 @@ void cpmu_group_del(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 		drop_unadded(cpu, &ev->group);
 		cpmu_loss_check_exec(ev);
 	}
-	if (ev->samples)
+	if (ev->samples) {
+		cpu->nr_samplers--;
 		cpmu_stopwatch_stop(&ev->time_added, cpmu_now_at(ev, time));
+	}
 	depart(cpu, ev, time);
 
 	cpmu_for_each_carried(carried, ev) {
