@@ -71,7 +71,7 @@ struct cpmu_cpu {
 	u64 unthrottle_due; /* or 0 if no group on the counters is throttled */
 	u64 last_unthrottle; /* when the group that was throttled last may go on */
 
-	u32 nr_samplers; /* that are added, with a turn or without */
+	u32 nr_samplers[2]; /* that are added, by whether they are CPU-wide */
 	u32 nr_rejoined; /* the groups at @rejoined_at, if they rotated */
 	u32 slice_length, nr_dealt; /* and the groups, when that was drawn */
 	u32 tick_cost, least_slice; /* see core/slice.h */

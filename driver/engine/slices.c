@@ -17,10 +17,11 @@ static u32 mean_for(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 age)
  * Setting alarms makes a tick nearly as long as a slice of the start-up, and samples
  * get lost. So a sampler ends the start-up, and does so for all events: rounds whose
  * length depended on who is dealt first would share the time out unfairly.
+ * Nor may the turns of CPU-wide groups depend on whether a sampled task runs.
  */
 static u64 least_age(const struct cpmu_cpu *cpu)
 {
-	return cpu->nr_samplers ? CPMU_START_UP : 0;
+	return cpu->nr_samplers[!!cpu->sched.nr_cpu_wide] ? CPMU_START_UP : 0;
 }
 
 /* That of the youngest event. A task's own are taken to be of one age. */

@@ -79,7 +79,7 @@ static void add_again(struct cpmu_cpu *cpu, struct cpmu_event *ev, void *err)
 	if (!cpmu_event_is_added(ev)) {
 		/* The core will remove it all the same. */
 		cpmu_set_state(ev, CPMU_STATE_WAITING);
-		cpu->nr_samplers += ev->samples;
+		cpu->nr_samplers[cpmu_is_cpu_wide(leader)] += ev->samples;
 	}
 	for_each_sibling_event(sibling, leader)
 		if (is_added_by_core(sibling))

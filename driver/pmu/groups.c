@@ -313,7 +313,7 @@ int cpmu_group_add(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 
 	if (!err) {
 		if (ev->samples) {
-			cpu->nr_samplers++;
+			cpu->nr_samplers[cpmu_is_cpu_wide(ev->event)]++;
 			cpmu_stopwatch_start(&ev->time_added,
 					     cpmu_now_at(ev, time));
 		}
@@ -381,7 +381,7 @@ void cpmu_group_del(struct cpmu_cpu *cpu, struct cpmu_event *ev, u64 time)
 		cpmu_loss_check_exec(ev);
 	}
 	if (ev->samples) {
-		cpu->nr_samplers--;
+		cpu->nr_samplers[cpmu_is_cpu_wide(ev->event)]--;
 		cpmu_stopwatch_stop(&ev->time_added, cpmu_now_at(ev, time));
 	}
 	depart(cpu, ev, time);
