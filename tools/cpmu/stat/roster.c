@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "roster.h"
 
+#include <unistd.h>
+
 #include "../../lib/heirs.h"
 #include "../util.h"
 
@@ -8,6 +10,9 @@
 
 /* A thread that has ended may have left a child, so look again, but not for ever. */
 #define MOST_IDLE_SWEEPS 4
+
+/* One that inherited only some events cannot be mended, but a brief one will end. */
+#define PARTIAL_HEIR_WAIT_US 1000
 
 /* A set of enum cpmu_heritage */
 #define FOUND(heritage) (1U << (heritage))
@@ -73,10 +78,12 @@ static unsigned int sweep(struct roster *roster, bool attaching)
 
 static void attach_newborn(struct roster *roster)
 {
-	unsigned int found;
+	unsigned int found = 0;
 	int sweeps = 0, idle = 0;
 
 	do {
+		if (found & FOUND(CPMU_HAS_SOME))
+			usleep(PARTIAL_HEIR_WAIT_US);
 		found = sweep(roster, true);
 		idle = found & FOUND(CPMU_HAS_NONE) ? 0 : idle + 1;
 	} while (found && cpmu_set_knows_heirs(roster->set) &&
