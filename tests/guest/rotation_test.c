@@ -219,9 +219,16 @@ static int64_t interruptions(void)
 	return (int64_t)(4 * instructions_in(busy_quarter, 4) - 100 * MS);
 }
 
+/* With PREEMPT_RT a thread runs the timers, and its switches are no tick's cost. */
+static int64_t bare_interruptions(void)
+{
+	become_real_time();
+	return interruptions();
+}
+
 TEST(no_timer_runs_while_everything_fits)
 {
-	int64_t bare = interruptions();
+	int64_t bare = bare_interruptions();
 	int fds[COUNTERS + 1];
 
 	open_copies(fds, COUNTERS, branches_attr(OURS), 0, -1);
@@ -238,7 +245,7 @@ TEST(no_timer_runs_while_everything_fits)
 
 TEST(a_ticks_cost_does_not_grow_with_the_groups)
 {
-	int64_t bare = interruptions(), few;
+	int64_t bare = bare_interruptions(), few;
 	int fds[256];
 
 	open_copies(fds, 16, branches_attr(OURS), 0, -1);
