@@ -7,6 +7,8 @@
 . servers.sh
 
 test_copies_agree_with_each_other_and_with_stock() {
+	# Here the kernel's driver sets the ends of our windows (docs/cost.md).
+	[ "$ARCH/$KERNEL" != amd64/6.1 ] || KNOWN_APART=0.8
 	judge_copies_on_redis
 	check_judged
 }

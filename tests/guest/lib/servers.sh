@@ -30,11 +30,12 @@ start_server() {
 	wait_until is_listening "$port"
 }
 
-# start_redis PIPELINE: also sets $LOAD, a command that takes a number of requests.
-# It has one client: with more, it spins at the end and would starve the server.
+# start_redis PIPELINE [OPTION]...: also sets $LOAD, a command that takes a number of
+# requests. It has one client: with more, it spins at the end and would starve the server.
 start_redis() {
-	start_server 6379 redis-server --bind 127.0.0.1 --save ''
 	LOAD="chrt -f 1 redis-benchmark -h 127.0.0.1 -t set -q -c 1 -P $1 -n"
+	shift
+	start_server 6379 redis-server --bind 127.0.0.1 --save '' "$@"
 	# The first requests fault its pages in.
 	$LOAD 200 >output
 }
@@ -46,12 +47,17 @@ start_memcached() {
 	$LOAD 200 >output
 }
 
-# With no pipeline, redis-server is switched out for every request.
+# With no pipeline, redis-server is switched out for every request. Two runs are
+# compared, so both must do the same work. They fit between two of its chores if those
+# are a second apart. Linux 6.1 leaves the loopback's work to ksoftirqd for as long as
+# that waits to run, so it must not wait.
 # shellcheck disable=SC2086 # $LOAD is a command line
 judge_copies_on_redis() {
 	local stock
 
-	start_redis 1
+	chrt -f -p 2 "$(pidof ksoftirqd/0)"
+	at_end "chrt -o -p 0 $(pidof ksoftirqd/0)"
+	start_redis 1 --hz 1
 	stock=$(count_stock_copies '' -p $SERVER -- $LOAD $REQUESTS)
 	judge_copies redis-server "$stock" cpmu '' -p $SERVER -- $LOAD $REQUESTS
 }
