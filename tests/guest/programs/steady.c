@@ -4,6 +4,7 @@
  * PMU. Each round prints "exact", or the counts if they differ from the first's.
  */
 #include "lib/guest.h"
+#include "lib/rhythm.h"
 
 #define TURNS 100000
 #define INSTRUCTIONS (TURNS * STRAIGHT_INSTRUCTIONS)
@@ -11,12 +12,12 @@
 #define MOST_OVERHEAD 200
 
 static const struct {
-	const char *name;
+	uint64_t config; /* raw, as Linux 6.1 has no generic branches on Arm */
 	uint64_t least;
 } events[] = {
-	{ "instructions", INSTRUCTIONS },
-	{ "branches", TURNS },
-	{ "instructions", INSTRUCTIONS },
+	{ EVENT_INSTRUCTIONS, INSTRUCTIONS },
+	{ EVENT_BRANCHES, TURNS },
+	{ EVENT_INSTRUCTIONS, INSTRUCTIONS },
 };
 
 /* With new events, so that a counter that was lost spoils only its own round. */
@@ -25,7 +26,8 @@ static void count_round(uint64_t *counts)
 	int fds[ARRAY_SIZE(events)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		fds[i] = open_self(STOCK, events[i].name);
+		fds[i] = event_open(raw_attr(STOCK, events[i].config), 0, -1,
+				    -1);
 	measure(straight, TURNS);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		counts[i] = event_read(fds[i]).count;
@@ -43,7 +45,7 @@ int main(void)
 	count_round(first);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
 		if (first[i] - events[i].least > MOST_OVERHEAD)
-			fail("%s: %lu at first", events[i].name, first[i]);
+			fail("event %zu: %lu at first", i, first[i]);
 
 	for (;;) {
 		count_round(counts);
