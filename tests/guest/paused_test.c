@@ -83,7 +83,8 @@ TEST(events_that_were_open_do_not_pass_for_exact)
 	/* The second loses its counter to the hogs before the fault. */
 	set = cpmu_create("instructions:D,instructions", CPMU_NO_FD, NULL);
 	check(set && !cpmu_attach(set, -1, 0, NULL) && !cpmu_start(set, NULL));
-	spin(TURNS);
+	/* What no patrol has credited is dropped, and there would be no count to mark. */
+	spin(PATROL_TURNS);
 	provoke_the_fault();
 	spin(PATROL_TURNS);
 	check_eq(cpmu_read(set, NULL), 0);
