@@ -36,7 +36,7 @@ library_has_no_state_and_prints_nothing() {
 	grep -q ' O \.data\.rel\.ro' symbols
 	same "$(awk '/file format/ { file = $1 }
 		/ \.t?(bss|data)/ && !/\.rel\.ro| d  / { print file }' symbols | sort -u | xargs)" \
-		'fault_guard.o: registry.o: threads.o: turn.o:'
+		'fault_guard.o: measure.o: registry.o: threads.o: turn.o:'
 	expect 1 grep -E 'UND.* (stdout|stderr|puts|printf|perror)$' symbols
 }
 
