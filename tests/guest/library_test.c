@@ -142,17 +142,25 @@ static void sleep_a_millisecond(void *unused)
 	usleep(1000);
 }
 
+/* The least of several, as an interrupt adds to a sum of times and not to a median. */
 static uint64_t time_of_a_call(void (*routine)(void *), uint64_t *raw)
 {
-	struct cpmu_set *set = cpmu_measure("instructions", routine, NULL, 100,
-					    &error);
-	uint64_t time;
+	uint64_t least = UINT64_MAX;
 
-	ok(set);
-	*raw = cpmu_get(set, 0)->raw;
-	time = cpmu_get(set, 0)->time_enabled / 100;
-	cpmu_close(set);
-	return time;
+	for (int i = 0; i < 5; i++) {
+		struct cpmu_set *set = cpmu_measure("instructions", routine,
+						    NULL, 100, &error);
+		uint64_t time;
+
+		ok(set);
+		time = cpmu_get(set, 0)->time_enabled / 100;
+		if (time < least) {
+			least = time;
+			*raw = cpmu_get(set, 0)->raw;
+		}
+		cpmu_close(set);
+	}
+	return least;
 }
 
 /* An instruction takes a nanosecond, and the time has two reads to the count's one. */
