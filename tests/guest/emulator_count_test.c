@@ -16,7 +16,6 @@
 
 #define TURNS 100000
 #define PAGE 4096
-#define EVENT_BRANCHES (ON_ARM ? 0x21 : 0xc2)
 #define EVENT_TAKEN (ON_ARM ? 0x0c : 0xc4)
 #define EVENT_FAR 0xc6
 

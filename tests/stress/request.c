@@ -6,7 +6,6 @@
 
 #ifdef __aarch64__
 #define CONFIG_BITS CUSTOM_PMU_ARM_EVENT
-#define EVENT_BRANCHES 0x21
 #define EVENT_OWN_KIND EVENT_CYCLES
 #define EVENT_JOINING 0x1e /* CHAIN */
 #else
@@ -14,7 +13,6 @@
 	(CUSTOM_PMU_AMD_EVENT_LOW | CUSTOM_PMU_AMD_UMASK |                 \
 	 CUSTOM_PMU_AMD_EDGE | CUSTOM_PMU_AMD_INV | CUSTOM_PMU_AMD_CMASK | \
 	 CUSTOM_PMU_AMD_EVENT_HIGH)
-#define EVENT_BRANCHES 0xc2
 #define EVENT_OWN_KIND 0xff03 /* FLOPs, on a pair */
 #define EVENT_JOINING 0xf000000ff /* Merge */
 #endif

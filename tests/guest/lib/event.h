@@ -20,9 +20,11 @@ enum pmu {
 #ifdef __aarch64__
 #define EVENT_CYCLES 0x11
 #define EVENT_INSTRUCTIONS 0x08
+#define EVENT_BRANCHES 0x21
 #else
 #define EVENT_CYCLES 0x76
 #define EVENT_INSTRUCTIONS 0xc0
+#define EVENT_BRANCHES 0xc2
 #endif
 
 #define MAX_GROUP_SIZE 32

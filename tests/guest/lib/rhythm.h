@@ -16,10 +16,8 @@
 #define QUIET_STRIDE 2048
 
 #ifdef __aarch64__
-#define EVENT_BRANCHES 0x21
 #define COUNT_DOWN "subs %0, %0, #1; b.ne 1b"
 #else
-#define EVENT_BRANCHES 0xc2
 #define COUNT_DOWN "dec %0; jnz 1b"
 #endif
 

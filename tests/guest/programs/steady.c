@@ -4,7 +4,6 @@
  * PMU. Each round prints "exact", or the counts if they differ from the first's.
  */
 #include "lib/guest.h"
-#include "lib/rhythm.h"
 
 #define TURNS 100000
 #define INSTRUCTIONS (TURNS * STRAIGHT_INSTRUCTIONS)
